@@ -1,0 +1,106 @@
+"""A source held to the limits, with what was learned about it while reading."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from voxprior.audio.source import Source
+from voxprior.errors import InvalidInput, LimitExceeded
+from voxprior.options import Limits
+from voxprior.results import AudioInfo, Notice
+
+MIN_RATE, MAX_RATE, MAX_CHANNELS = 8000, 192000, 8
+
+
+class Recording:
+    """`progress` hears the fraction read before each block, and may raise to stop the job."""
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        channel: int | None = None,
+        limits: Limits | None = None,
+        progress: Callable[[float], None] = lambda _: None,
+    ) -> None:
+        if not MIN_RATE <= source.rate <= MAX_RATE:
+            raise InvalidInput(
+                "unsupported_rate",
+                f"The sample rate is {source.rate} Hz; it must be {MIN_RATE} to {MAX_RATE} Hz.",
+            )
+        if not 1 <= source.channels <= MAX_CHANNELS:
+            raise InvalidInput(
+                "unsupported_channels",
+                f"The audio has {source.channels} channels; it must have 1 to {MAX_CHANNELS}.",
+            )
+        if channel is not None and channel >= source.channels:
+            raise InvalidInput(
+                "no_such_channel",
+                f"There is no channel {channel}: the audio has {source.channels}, counted from 0.",
+            )
+        self.source = source
+        self.rate = source.rate
+        self.channels = source.channels if channel is None else 1
+        self.limits = limits or Limits()
+        self.progress = progress
+        self.frames = 0
+        self._picked = slice(None) if channel is None else slice(channel, channel + 1)
+        self._clipped = False
+        self._check_length(source.expected_frames)
+
+    @property
+    def expected_seconds(self) -> float:
+        return self.source.expected_frames / self.rate
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        self.frames = 0
+        for whole in self.source.blocks():
+            self.progress(min(1, self.frames / max(1, self.source.expected_frames)))
+            block = whole[:, self._picked]
+            self._check_values(block)
+            self.frames += len(block)
+            self._check_length(self.frames)
+            yield block
+        if not self.frames:
+            raise InvalidInput("empty_audio", "The audio holds no samples.")
+
+    def info(self) -> AudioInfo:
+        seconds = self.frames / self.rate
+        return AudioInfo(sample_rate=self.rate, channels=self.source.channels, seconds=seconds)
+
+    def warnings(self) -> list[Notice]:
+        found = {}
+        if self.source.damaged:
+            found["truncated"] = (
+                "The file is cut short or damaged. "
+                f"The {self.frames / self.rate:.2f} s that could be read were used."
+            )
+        if self._clipped:
+            found["clipped"] = "The input is clipped. Record at a lower level."
+        return [Notice(code=code, message=message) for code, message in found.items()]
+
+    def _check_values(self, block: np.ndarray) -> None:
+        peak = np.abs(block).max(initial=0)
+        if not np.isfinite(peak):
+            at = (self.frames + np.isfinite(block).all(axis=1).argmin()) / self.rate
+            raise InvalidInput(
+                "non_finite_samples", f"The audio has a NaN or infinite sample at {at:.3f} s."
+            )
+        if peak >= 0.98 and not self._clipped:  # mu-law's full scale is the lowest
+            # Three equal samples in a row: a single one is only a normalised peak.
+            flat = (block[1:] == block[:-1]) & (np.abs(block[1:]) >= 0.98)
+            self._clipped = bool((flat[1:] & flat[:-1]).any())
+
+    def _check_length(self, frames: int) -> None:
+        if frames > self.limits.max_seconds * self.rate:
+            raise LimitExceeded(
+                "audio_too_long",
+                f"The audio is longer than the limit of {self.limits.max_seconds:g} seconds. "
+                "Split it.",
+            )
+        if frames * self.source.channels > self.limits.max_samples:
+            raise LimitExceeded(
+                "too_many_samples",
+                f"The audio holds more than the limit of {self.limits.max_samples} samples over "
+                "all channels. Split it, or lower its rate.",
+            )

@@ -1,0 +1,52 @@
+"""Where samples come from: anything that can be read in blocks, more than once."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+
+from voxprior.errors import InvalidInput
+
+BLOCK_FRAMES = 1 << 16
+
+
+class Source(Protocol):
+    rate: int
+    channels: int
+    expected_frames: int  # as far as is known without decoding
+    subtype: str  # libsndfile's name for the sample format that keeps the bit depth
+    damaged: bool  # may turn true only once the blocks have been read
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        """Floating-point (frames, channels) arrays, from the start."""
+        ...
+
+
+class ArraySource:
+    subtype = "FLOAT"
+    damaged = False
+
+    def __init__(self, samples: np.ndarray, rate: int) -> None:
+        samples = np.asarray(samples)
+        if samples.ndim not in (1, 2) or samples.dtype.kind not in "fi":
+            raise InvalidInput(
+                "invalid_samples",
+                "Samples must be floats or signed integers, shaped (frames,) or "
+                f"(frames, channels), not {samples.dtype} {samples.shape}.",
+            )
+        if rate != int(rate):
+            raise InvalidInput("unsupported_rate", f"The rate must be a whole number, not {rate}.")
+        self.samples = samples[:, None] if samples.ndim == 1 else samples
+        self.rate = int(rate)
+        self.expected_frames, self.channels = self.samples.shape
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        for start in range(0, len(self.samples), BLOCK_FRAMES):
+            yield to_float(self.samples[start : start + BLOCK_FRAMES])
+
+
+def to_float(samples: np.ndarray) -> np.ndarray:
+    """Signed integers become fractions of their full scale."""
+    if samples.dtype.kind == "i":
+        return samples.astype(np.float32) / -float(np.iinfo(samples.dtype).min)
+    return samples.astype(np.promote_types(samples.dtype, np.float32), copy=False)

@@ -1,0 +1,1 @@
+"""Signal-processing kernels shared by every method."""

@@ -1,0 +1,122 @@
+"""Each job's options, defined once for the library, the HTTP forms and the command line."""
+
+import unicodedata
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from voxprior.errors import InvalidInput
+
+EnhanceMethod = Literal["learned", "joint", "codebook"]
+IdentifyMethod = Literal["voiceprint", "joint", "mfcc"]
+NoiseMethod = Literal["learned", "codebook"]
+ActivityMethod = Literal["learned", "joint"]
+NoiseModel = Literal["tracked", "white"]
+AudioFormat = Literal["wav", "flac", "opus", "mp3"]
+
+DEFAULT_ITERATIONS = 3
+MAX_PAPER_CANDIDATES = 200  # `joint` and `mfcc` score every candidate's GMM on every frame
+
+
+def _speaker_id(text: str) -> str:
+    text = unicodedata.normalize("NFC", text)
+    # Many scripts write vowels as combining marks, which `isalnum` does not count as letters.
+    allowed = (c.isalnum() or c in "._-@+" or unicodedata.category(c)[0] == "M" for c in text)
+    if not (0 < len(text) <= 128 and text[0].isalnum() and all(allowed)):
+        raise ValueError(
+            "a speaker id is up to 128 letters, digits or . _ - @ +, "
+            "and starts with a letter or digit"
+        )
+    return text
+
+
+SpeakerId = Annotated[str, Field(min_length=1, examples=["ada"]), AfterValidator(_speaker_id)]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    channel: int | None = Field(
+        None, ge=0, le=7, description="Use only this channel, counted from 0."
+    )
+
+
+class EnhanceOptions(Options):
+    method: EnhanceMethod = "learned"
+    noise_model: NoiseModel | None = Field(
+        None, description="For `joint`: `tracked` (the default), or the paper's `white`."
+    )
+    iterations: int | None = Field(
+        None, ge=1, le=100, description=f"For `joint`; {DEFAULT_ITERATIONS} by default."
+    )
+    max_attenuation_db: float = Field(
+        35, ge=0, le=120, description="The most by which noise is turned down."
+    )
+
+    @model_validator(mode="after")
+    def _joint_options_need_joint(self) -> Self:
+        if self.method != "joint" and (self.noise_model or self.iterations):
+            raise ValueError("noise_model and iterations apply only to method=joint")
+        return self
+
+
+class IdentifyOptions(Options):
+    method: IdentifyMethod = "voiceprint"
+    threshold: float | None = Field(
+        None,
+        description="The log-likelihood ratio that a name needs, for `voiceprint`. "
+        "The default rises with the number of candidates.",
+    )
+    top: int = Field(5, ge=1, le=1000, description="How many candidates to list.")
+
+    @model_validator(mode="after")
+    def _threshold_needs_voiceprint(self) -> Self:
+        if self.method != "voiceprint" and self.threshold is not None:
+            raise ValueError("threshold applies only to method=voiceprint")
+        return self
+
+
+class VerifyOptions(Options):
+    threshold: float | None = Field(
+        None, description="A log-likelihood ratio. The default aims at 1 % false accepts."
+    )
+
+
+class NoiseOptions(Options):
+    method: NoiseMethod = "learned"
+
+
+class ActivityOptions(Options):
+    method: ActivityMethod = "learned"
+    threshold: float = Field(0.5, gt=0, lt=1, description="The probability that counts as speech.")
+    min_speech: float = Field(0.2, ge=0, le=3600, description="Drop shorter speech (seconds).")
+    min_silence: float = Field(0.5, ge=0, le=3600, description="Bridge shorter pauses (seconds).")
+
+
+class Limits(BaseModel):
+    """What a recording may hold. Samples are counted as they are decoded."""
+
+    max_seconds: float = Field(4 * 3600, gt=0)
+    max_samples: int = Field(4 * 3600 * 48000 * 2, gt=0)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def parse(model: type[Model], values: dict[str, Any]) -> Model:
+    try:
+        return model(**values)
+    except ValidationError as error:
+        raise InvalidInput("invalid_option", explain(error.errors())) from None
+
+
+def explain(errors: Any) -> str:
+    """Pydantic's list of errors as one sentence each, naming the option."""
+
+    def sentence(error: dict[str, Any]) -> str:
+        names = [part for part in error["loc"] if isinstance(part, str) and part != "body"]
+        unknown = error["type"] == "extra_forbidden"
+        reason = "no such option" if unknown else error["msg"].removeprefix("Value error, ")
+        return f"{names[-1]}: {reason}." if names else f"{reason}."
+
+    return " ".join(map(sentence, errors))
