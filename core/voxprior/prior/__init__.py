@@ -1,0 +1,1 @@
+"""The learned prior: one network pass gives speech, noise and speech presence."""
