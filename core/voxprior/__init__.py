@@ -1,0 +1,36 @@
+"""Speech enhancement, speaker recognition and noise analysis."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from voxprior.errors import InvalidInput, VoxpriorError
+
+if TYPE_CHECKING:
+    from voxprior.library import (
+        Voice,
+        detect_speech,
+        enhance,
+        enrol,
+        estimate_noise,
+        identify,
+        verify,
+    )
+
+__all__ = [
+    "InvalidInput",
+    "Voice",
+    "VoxpriorError",
+    "detect_speech",
+    "enhance",
+    "enrol",
+    "estimate_noise",
+    "identify",
+    "verify",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that the API process and `--help` never import the numerical core.
+    if name in __all__:
+        return getattr(import_module("voxprior.library"), name)
+    raise AttributeError(f"module 'voxprior' has no attribute {name!r}")

@@ -1,0 +1,25 @@
+"""When anybody is talking."""
+
+from voxprior.audio.recording import Recording
+from voxprior.enhancement import methods
+from voxprior.jobs.scan import Scan
+from voxprior.jobs.sink import Sink
+from voxprior.options import ActivityOptions
+from voxprior.results import ActivityResult
+
+
+def detect_speech(recording: Recording, options: ActivityOptions, sink: Sink) -> ActivityResult:
+    scan = Scan(recording, sink)
+    for step in scan:
+        if options.method == "joint":
+            library = methods.speaker_library()
+            scan.note(step, [methods.joint(analysis, library) for analysis in step.channels])
+        else:
+            scan.note(step, [methods.learned(analysis) for analysis in step.channels])
+    segments = scan.timeline.segments(options)
+    return ActivityResult(
+        **scan.finish(["silence", "speech"]),
+        method=options.method,
+        segments=segments,
+        speech_seconds=round(sum(segment.end - segment.start for segment in segments), 3),
+    )

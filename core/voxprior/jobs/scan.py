@@ -1,0 +1,61 @@
+"""The pass over a recording that every job makes, and what it notes down on the way."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from voxprior import models
+from voxprior.audio.recording import Recording
+from voxprior.dsp import stft
+from voxprior.dsp.chunks import Chunk, chunks
+from voxprior.enhancement.methods import Speech
+from voxprior.jobs.sink import Sink
+from voxprior.jobs.timeline import Timeline
+from voxprior.prior.analysis import Analysis
+
+
+class Step(NamedTuple):
+    chunk: Chunk
+    channels: list[Analysis]
+
+
+class Scan:
+    def __init__(self, recording: Recording, sink: Sink) -> None:
+        self.recording, self.sink = recording, sink
+        self.hop = stft.hop_length(recording.rate)
+        self.timeline = Timeline(recording, self.hop)
+        self._bounds: list[np.ndarray] = []
+
+    def __iter__(self) -> Iterator[Step]:
+        for chunk in chunks(self.recording.blocks(), self.hop, self.recording.channels):
+            channels = [Analysis(samples, self.hop, chunk.core) for samples in chunk.samples]
+            self.sink.spectra("input", chunk, [channel.spectra for channel in channels])
+            yield Step(chunk, channels)
+        if self._bounds:
+            self.sink.array("posteriors", "lower_bound", np.sum(self._bounds, axis=0))
+
+    def note(self, step: Step, speech: Sequence[Speech]) -> None:
+        """Keep each channel's activity, and pass the posteriors on."""
+        core = step.chunk.core
+        for channel, (analysis, found) in enumerate(zip(step.channels, speech, strict=True)):
+            self.timeline.add(
+                channel,
+                analysis.spectra[core],
+                found.spectra[core],
+                found.presence[core],
+                step.chunk.scale,
+            )
+        self._bounds += [found.bound for found in speech if found.bound is not None]
+        posteriors = np.mean([found.posteriors[core] for found in speech], axis=0)
+        self.sink.rows("posteriors", posteriors.astype(np.float32))
+
+    def finish(self, states: Sequence[str]) -> dict[str, Any]:
+        """Label the posteriors' axes, and return the fields that every result has."""
+        self.sink.array("posteriors", "states", np.array(states))
+        self.sink.array("posteriors", "times", self.timeline.times())
+        return {
+            "input": self.recording.info(),
+            "warnings": self.recording.warnings(),
+            "model_version": models.version(),
+        }

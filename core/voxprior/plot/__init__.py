@@ -1,0 +1,1 @@
+"""Pictures of results, drawn from a summary of bounded size."""

@@ -1,0 +1,1 @@
+"""Voices, and telling them apart."""

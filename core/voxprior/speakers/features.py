@@ -1,0 +1,29 @@
+"""What the shipped speaker models hear: the speech frames, enhanced and as recorded."""
+
+import numpy as np
+
+from voxprior.dsp import stft
+from voxprior.dsp.mel import cepstra, mel_filters
+from voxprior.dsp.smoothing import moving_mean
+from voxprior.prior.analysis import Analysis
+
+BANDS = 64
+KEPT_NOISE = 0.03  # of the noisy signal's amplitude, to fill the holes that the enhancer leaves
+LEVEL_REACH = 60  # frames, so that a quiet talker is not measured against a loud one
+CEPSTRA = 28
+
+
+def log_mels(analysis: Analysis) -> np.ndarray:
+    """(2, speech frames, BANDS), against the enhanced speech's local level."""
+    noisy = analysis.wideband[analysis.speech_frames]
+    enhanced = analysis.prior.speech[analysis.speech_frames] + KEPT_NOISE * noisy
+    powers = np.stack([stft.power(enhanced), stft.power(noisy)]) @ mel_filters(BANDS)
+    level = moving_mean(powers[0].mean(axis=1, keepdims=True), LEVEL_REACH) + stft.TINY_POWER
+    return np.log(powers / level + 3e-5)
+
+
+def cepstral_frames(logs: np.ndarray) -> np.ndarray:
+    """Cepstra of the enhanced speech with their slopes over time, for the background GMM."""
+    statics = cepstra(logs[0], CEPSTRA)
+    padded = np.pad(statics, [(1, 1), (0, 0)], mode="edge")
+    return np.hstack([statics, padded[2:] - padded[:-2]])

@@ -1,0 +1,104 @@
+"""The default identifier, which can tell a stranger.
+
+Short windows are scored against the candidates, and the chain cuts the speech into turns. A short
+window proves little, so a name is given only to a whole talker: all the turns that sound alike.
+"""
+
+import numpy as np
+
+from voxprior.dsp.gmm import normalise
+from voxprior.dsp.stft import HOP_SECONDS
+from voxprior.enhancement.methods import Speech
+from voxprior.prior.analysis import Analysis
+from voxprior.speakers.embedder import Embed
+from voxprior.speakers.gallery import Gallery
+from voxprior.speakers.listener import (
+    MIN_SPEECH_SECONDS,
+    Verdict,
+    follow_turns,
+    likeliest_speakers,
+)
+from voxprior.speakers.recogniser import Voiceprint
+
+WINDOW_FRAMES, STEP_FRAMES = 80, 20
+EVIDENCE_FRAMES = 40  # a window's score is spread over this many frames
+SHORTLIST = 12  # candidates that enter the chain, in each chunk
+MOST_STATES = 64  # with more candidates, the posteriors say only whether there is speech
+MOST_TALKERS = 200  # past this, a group of turns joins the talker it is most like
+SAME_TALKER = 2.0  # the log-likelihood ratio that joins a group of turns to a talker
+
+
+class VoiceprintListener:
+    def __init__(self, gallery: Gallery, threshold: float) -> None:
+        self._gallery, self._threshold = gallery, threshold
+        self._groups: list[Voiceprint] = []  # the turns that one chunk gave to one state
+        self._labels: list[np.ndarray] = []  # each frame's group
+
+    def hear(self, analysis: Analysis, speech: Speech) -> np.ndarray:
+        talking, own = analysis.speech_frames, analysis.own_speech_frames
+        groups = np.full(len(analysis.frames), len(self._groups) - 1, np.int32)
+        if len(own):
+            embed = self._gallery.recogniser.embedder.listen(analysis)
+            shortlist, evidence = self._evidence(embed, talking)
+            posteriors = follow_turns(analysis, evidence)
+            states = likeliest_speakers(posteriors, own)
+            for state in np.unique(states[own]):
+                groups[states == state] = len(self._groups)
+                self._groups.append(Voiceprint.of(embed, own[states[own] == state]))
+        self._labels.append(groups[analysis.core])
+        if len(self._gallery) > MOST_STATES:
+            return speech.posteriors
+        dense = np.zeros((len(groups), len(self._gallery) + 2), np.float32)
+        dense[:, 0] = 1
+        if len(own):
+            dense[:, [0, *(shortlist + 1), -1]] = posteriors
+        return dense
+
+    def conclude(self) -> Verdict:
+        talkers, membership = self._talkers()
+        scores = self._gallery.scores(talkers)
+        seconds = np.array([talker.seconds for talker in talkers])
+        padded = np.column_stack([np.full(len(talkers), self._threshold), scores])
+        names = np.where(seconds >= MIN_SPEECH_SECONDS, padded.argmax(axis=1) - 1, -1)
+        # Talkers who turn out to have the same name were heard for the sum of their times.
+        heard = np.where(names >= 0, (names[:, None] == names) @ seconds, 0)
+        main = np.lexsort([seconds, heard])[-1]
+        # Before listening, a stranger is as likely as all the candidates together.
+        odds = np.append(scores[main] - np.log(max(len(self._gallery), 1)), 0)
+        labels = np.append(names[membership], -1)[np.concatenate(self._labels)]
+        return Verdict(
+            labels,
+            scores[main],
+            normalise(odds)[0][:-1],
+            names[main] >= 0,
+            heard[main] or seconds[main],
+        )
+
+    def _evidence(self, embed: Embed, talking: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The likeliest candidates, and each speech frame's evidence for them and a stranger."""
+        count = max(1, round((len(talking) - WINDOW_FRAMES) / STEP_FRAMES) + 1)
+        starts = np.linspace(0, max(0, len(talking) - WINDOW_FRAMES), count).astype(int)
+        windows = [talking[start : start + WINDOW_FRAMES] for start in starts]
+        seconds = len(windows[0]) * HOP_SECONDS
+        scores = self._gallery.scores([Voiceprint(seconds * v, seconds) for v in embed(windows)])
+        shortlist = np.argsort(-np.logaddexp(0, scores).sum(axis=0))[:SHORTLIST]
+        frames, centres = np.arange(len(talking)), starts + len(windows[0]) / 2
+        evidence = [np.interp(frames, centres, scores[:, speaker]) for speaker in shortlist]
+        return shortlist, np.column_stack([*evidence, np.zeros(len(frames))]) / EVIDENCE_FRAMES
+
+    def _talkers(self) -> tuple[list[Voiceprint], np.ndarray]:
+        """Longest first, each group joins a talker whom it matches better than any candidate."""
+        talkers: list[Voiceprint] = []
+        membership = np.zeros(len(self._groups), int)
+        for index in np.argsort([-group.seconds for group in self._groups]):
+            group = self._groups[index]
+            likeness = self._gallery.recogniser.compare([group], talkers)[0]
+            rival = self._gallery.scores([group]).max(initial=SAME_TALKER)
+            too_short = group.seconds < MIN_SPEECH_SECONDS and likeness.max(initial=-1) > 0
+            if likeness.max(initial=-np.inf) > rival or too_short or len(talkers) == MOST_TALKERS:
+                membership[index] = joined = int(likeness.argmax())
+                talkers[joined] = Voiceprint.total([talkers[joined], group])
+            else:
+                membership[index] = len(talkers)
+                talkers.append(group)
+        return talkers, membership
