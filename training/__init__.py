@@ -1,0 +1,1 @@
+"""Recipes for the shipped models. Not installed: see docs/model-card.md."""

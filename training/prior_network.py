@@ -1,0 +1,122 @@
+"""The prior's network: the spectrum split into 16 bands, mixed locally and as a whole.
+
+Inside, tensors are (bands, batch, frames, channels), and the number of frames is even.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import relu, silu
+
+from voxprior.prior.features import BINS, PHASE_BINS
+
+# (first bin, stop bin, bins per band): narrow where harmonics are resolved.
+GROUPS = ((0, PHASE_BINS, 8), (PHASE_BINS, 128, 16), (128, BINS, 32))
+COUNTS = [(stop - first) // size for first, stop, size in GROUPS]
+BANDS = sum(COUNTS)
+WIDTH, DIGEST, MEMORY, HEAD = 64, 16, 112, 96
+TAPS = 5  # beside the real gain: its imaginary part, and complex taps on the frames either side
+
+
+class PerBand(nn.Module):
+    """A linear layer with its own weights for each band, on (bands, frames, channels)."""
+
+    def __init__(self, bands: int, inputs: int, outputs: int, gain: float = 1.0) -> None:
+        super().__init__()
+        shared = torch.randn(inputs, outputs) * gain / inputs**0.5  # bands start out alike
+        self.weight = nn.Parameter(shared.repeat(bands, 1, 1))
+        self.bias = nn.Parameter(torch.zeros(bands, 1, outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.baddbmm(self.bias, x, self.weight)
+
+
+class Local(nn.Module):
+    """A gated layer, shared by the bands, that also sees the neighbouring frames and bands."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(WIDTH)
+        self.taps = nn.Conv2d(WIDTH, WIDTH, 3, padding=1, groups=WIDTH)
+        self.gate, self.value, self.out = (nn.Linear(WIDTH, WIDTH) for _ in range(3))
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = self.norm(x)
+        # The batch is laid end to end, as one channels-last image, which spares copying it.
+        image = y.reshape(1, BANDS, -1, WIDTH).permute(0, 3, 1, 2)
+        near = y + self.taps(image).permute(0, 2, 3, 1).reshape(x.shape)
+        return x + self.out(silu(self.gate(near)) * self.value(near))
+
+
+class FullBand(nn.Module):
+    """A recurrent layer over a digest of all bands, which can follow a pitch or a talker.
+
+    It runs on the means of pairs of frames, at half the cost.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(WIDTH)
+        self.squeeze = nn.Linear(WIDTH, DIGEST)
+        self.lstm = nn.LSTM(BANDS * DIGEST, MEMORY, bidirectional=True)
+        self.spread = nn.Linear(2 * MEMORY, BANDS * DIGEST)
+        self.out = nn.Linear(DIGEST, WIDTH)
+
+    def forward(self, x: Tensor) -> Tensor:
+        first, second = x.reshape(BANDS, x.shape[1], -1, 2 * WIDTH).split(WIDTH, dim=3)
+        digest = self.squeeze(self.norm((first + second) / 2)).transpose(0, 2)
+        mixed = self.spread(self.lstm(digest.flatten(2))[0]).reshape(digest.shape)
+        update = self.out(mixed.transpose(0, 2))
+        return x + torch.cat([update, update], dim=3).reshape(x.shape)
+
+
+class PriorNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        low, *others = (size for _, _, size in GROUPS)
+        inputs = [7 * low] + [3 * size for size in others]
+        outputs = [(3 + TAPS) * low] + [3 * size for size in others]
+        self.encoders = nn.ModuleList(map(PerBand, COUNTS, inputs, [WIDTH] * 3))
+        self.blocks = nn.Sequential(Local(), FullBand(), Local(), FullBand(), Local())
+        self.norm = nn.LayerNorm(WIDTH)
+        self.hidden = nn.ModuleList(map(PerBand, COUNTS, [WIDTH + n for n in inputs], [HEAD] * 3))
+        self.decoders = nn.ModuleList(map(PerBand, COUNTS, [HEAD] * 3, outputs, [0.1] * 3))
+        self.presence = PerBand(BANDS, WIDTH, 1, 0.1)
+
+    def forward(self, levels: Tensor, phases: Tensor) -> tuple[Tensor, ...]:
+        """Batches of `Features` -> gain, taps, speech share, log noise, presence logit."""
+        batch = levels.shape[0]
+        groups = [levels[..., first:stop] for first, stop, _ in GROUPS]
+        groups[0] = torch.cat([groups[0], phases], dim=2)
+        inputs = list(map(_to_bands, groups, COUNTS))
+        x = torch.cat([encode(bands) for encode, bands in zip(self.encoders, inputs, strict=True)])
+        x = self.norm(self.blocks(x.reshape(BANDS, batch, -1, WIDTH))).flatten(1, 2)
+        heads = [
+            _to_bins(decode(relu(hidden(torch.cat([state, seen], dim=2)))), batch, size)
+            for decode, hidden, state, seen, (_, _, size) in zip(
+                self.decoders, self.hidden, x.split(COUNTS), inputs, GROUPS, strict=True
+            )
+        ]
+        common, taps = heads[0].split([3, TAPS])
+        gain, share, log_noise = torch.cat([common, *heads[1:]], dim=-1).unbind()
+        gain = 1.1 * gain.sigmoid()  # a gain of one must not need an infinite logit
+        presence = self.presence(x).sum(dim=0).reshape(batch, -1)
+        return (
+            gain,
+            taps * gain[..., :PHASE_BINS],
+            share.sigmoid(),
+            log_noise.clamp(max=20),
+            presence,
+        )
+
+
+def _to_bands(group: Tensor, count: int) -> Tensor:
+    """(batch, frames, features, bins) -> (bands, batch x frames, features x bins per band)."""
+    features, bins = group.shape[2:]
+    return group.reshape(-1, features, count, bins // count).permute(2, 0, 1, 3).flatten(2)
+
+
+def _to_bins(bands: Tensor, batch: int, size: int) -> Tensor:
+    """The reverse, to (outputs, batch, frames, bins)."""
+    count, _, width = bands.shape
+    split = bands.reshape(count, -1, width // size, size).permute(2, 1, 0, 3)
+    return split.reshape(width // size, batch, -1, count * size)
