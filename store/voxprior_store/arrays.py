@@ -1,0 +1,65 @@
+"""Per-frame arrays, stored as rows of float16 and streamed out as `.npz` in bounded memory.
+
+An archive is two blobs: its large array's rows, and an `.npz` of the small arrays that label them.
+"""
+
+import io
+import zipfile
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+COLUMNS = {"psd": "frequencies", "posteriors": "states"}
+
+
+def encode_rows(archive: str, rows: np.ndarray) -> bytes:
+    """A PSD is kept in decibels, which float16 holds to 0.06 dB or better."""
+    with np.errstate(divide="ignore"):
+        return (10 * np.log10(rows) if archive == "psd" else rows).astype("<f2").tobytes()
+
+
+def to_npz(arrays: dict[str, np.ndarray]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def from_npz(data: bytes) -> dict[str, np.ndarray]:
+    with np.load(io.BytesIO(data)) as archive:
+        return dict(archive)
+
+
+def stream_npz(
+    archive: str, labels: dict[str, np.ndarray], rows: Iterable[bytes]
+) -> Iterator[bytes]:
+    shape = (len(labels["times"]), len(labels[COLUMNS[archive]]))
+    header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+    outlet = _Outlet()
+    with zipfile.ZipFile(outlet, "w") as npz:
+        with npz.open(f"{archive}.npy", "w", force_zip64=True) as entry:
+            np.lib.format.write_array_header_1_0(entry, header)
+            for chunk in rows:
+                values = np.frombuffer(chunk, "<f2").astype("<f4")
+                entry.write(
+                    (
+                        np.exp(values * np.float32(np.log(10) / 10)) if archive == "psd" else values
+                    ).tobytes()
+                )
+                yield outlet.drain()
+        for name, values in labels.items():
+            with npz.open(f"{name}.npy", "w") as entry:
+                np.lib.format.write_array(entry, values, allow_pickle=False)
+    yield outlet.drain()
+
+
+class _Outlet(io.BytesIO):
+    """Unseekable, so that `zipfile` never goes back to what has been sent."""
+
+    def tell(self) -> int:
+        raise OSError
+
+    def drain(self) -> bytes:
+        data = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        return data

@@ -1,0 +1,35 @@
+"""Webhooks that are still to be delivered."""
+
+from redis import Redis
+
+from voxprior_store import keys
+from voxprior_store.jobs import Jobs
+
+PAUSES = (1, 5, 30, 120, 600, 1800, 3600, 7200)  # seconds before each further try
+HOLD_SECONDS = 60  # after which a delivery whose sender vanished is due again
+TAKE = """
+local due = redis.call('ZRANGEBYSCORE', KEYS[1], 0, ARGV[1], 'LIMIT', 0, 1)[1]
+if due then redis.call('ZADD', KEYS[1], ARGV[2], due) end
+return due
+"""
+
+
+class Deliveries:
+    def __init__(self, redis: Redis, jobs: Jobs) -> None:
+        self._redis, self._jobs = redis, jobs
+
+    def take(self) -> str | None:
+        """The id of a job whose webhook is due, held back from other senders."""
+        clock = self._jobs.clock()
+        due = self._redis.eval(TAKE, 1, keys.WEBHOOKS, str(clock), str(clock + HOLD_SECONDS))
+        return due.decode() if due else None
+
+    def done(self, id: str) -> None:
+        self._redis.pipeline().zrem(keys.WEBHOOKS, id).hdel(keys.WEBHOOK_TRIES, id).execute()
+
+    def failed(self, id: str) -> None:
+        tries = self._redis.hincrby(keys.WEBHOOK_TRIES, id)
+        if tries > len(PAUSES):
+            self.done(id)
+        else:
+            self._redis.zadd(keys.WEBHOOKS, {id: self._jobs.clock() + PAUSES[tries - 1]})

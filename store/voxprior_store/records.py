@@ -1,0 +1,92 @@
+"""What is stored, as JSON. A change here that old data would not pass needs a new `FORMAT`."""
+
+import secrets
+import time
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from voxprior_store.errors import Problem
+
+FORMAT = 1
+Kind = Literal["enhance", "identify", "verify", "noise", "activity", "enrol"]
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+def new_id() -> str:
+    """Unguessable, and in order of time when sorted."""
+    return f"{time.time_ns() // 1000:014x}{secrets.token_hex(9)}"
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Blob(BaseModel):
+    id: str = Field(default_factory=new_id)
+    size: int = 0
+    pcm_channels: int = 0  # if set, the bytes are 16-bit audio, and each chunk is kept as FLAC
+
+
+class Upload(BaseModel):
+    blob: Blob
+    filename: str | None = None
+
+
+class Job(BaseModel):
+    format: int = FORMAT
+    id: str = Field(default_factory=new_id)
+    tenant: str
+    kind: Kind
+    options: dict[str, Any] = {}  # of the library's class for this kind
+    audio: list[Upload] = []
+    noise: Upload | None = None
+    speakers: list[str] | None = None  # the candidates, or the one to enrol; empty means all
+    speaker_name: str | None = None
+    audio_format: str = "wav"
+    reference: str | None = None
+    webhook: str | None = None
+    idempotency_key: str | None = None  # hashed
+    fingerprint: str | None = None  # of the request that came with that key
+
+    status: Status = "queued"
+    progress: float = 0
+    attempts: int = 0
+    token: str | None = None  # fences off every worker but the one that holds the job
+    created_at: datetime = Field(default_factory=now)
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    expires_at: datetime | None = None
+    result: dict[str, Any] | None = None
+    error: Problem | None = None
+    outputs: dict[str, Blob] = {}
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in ("queued", "running")
+
+    @property
+    def inputs(self) -> list[Blob]:
+        return [upload.blob for upload in (*self.audio, self.noise) if upload]
+
+
+class Enrolment(BaseModel):
+    id: str = Field(default_factory=new_id)
+    filename: str | None = None
+    seconds: float
+    speech_seconds: float
+    created_at: datetime = Field(default_factory=now)
+    speech: Blob  # unenhanced FLAC at 16 kHz, from which alone the models are derived
+
+
+class Speaker(BaseModel):
+    format: int = FORMAT
+    id: str
+    name: str | None = None
+    created_at: datetime = Field(default_factory=now)
+    enrolments: list[Enrolment] = []
+
+    @property
+    def speech_seconds(self) -> float:
+        return round(sum(enrolment.speech_seconds for enrolment in self.enrolments), 3)

@@ -1,0 +1,80 @@
+"""One connection to Redis, and the parts of the store that share it."""
+
+from collections.abc import AsyncIterator
+
+import redis.asyncio
+from redis import Redis
+from redis.backoff import ConstantBackoff
+from redis.retry import Retry
+
+from voxprior.errors import VoxpriorError
+from voxprior_store import keys, metrics
+from voxprior_store.blobs import Blobs
+from voxprior_store.claims import Claims
+from voxprior_store.deliveries import Deliveries
+from voxprior_store.jobs import Jobs
+from voxprior_store.queue import Queue
+from voxprior_store.records import FORMAT
+from voxprior_store.settings import Settings
+from voxprior_store.speakers import Speakers
+
+
+class Store:
+    def __init__(self, settings: Settings, *, patient: bool = False) -> None:
+        """A `patient` store waits for Redis to come back. Others fail at once."""
+        if not settings.redis_url:
+            raise VoxpriorError("no_redis", "Set VOXPRIOR_REDIS_URL, or use `voxprior serve`.")
+        self.settings, self._url = settings, settings.redis_url
+        self._redis = Redis.from_url(
+            self._url,
+            socket_timeout=10 if patient else 2,
+            socket_connect_timeout=2,
+            retry=Retry(ConstantBackoff(0.5), 60) if patient else Retry(ConstantBackoff(0), 0),
+            max_connections=1000,
+        )
+        self.queue = Queue(self._redis, self._url)
+        self.blobs = Blobs(self._redis, settings.storage_limit)
+        self.jobs = Jobs(self._redis, self.queue, settings)
+        self.claims = Claims(self._redis, self.jobs, self.queue, settings)
+        self.speakers = Speakers(self._redis, self.jobs)
+        self.deliveries = Deliveries(self._redis, self.jobs)
+
+    def check(self) -> None:
+        """Refuse a Redis that would lose data, or whose data this release could misread."""
+        self._redis.set(keys.FORMAT, FORMAT, nx=True)
+        if (found := int(self._redis.get(keys.FORMAT) or 0)) != FORMAT:
+            raise VoxpriorError(
+                "unknown_format",
+                f"The stored data has format {found}, and this release reads {FORMAT}. Upgrade.",
+            )
+        memory = self._redis.info("memory")
+        if memory["maxmemory"] and memory["maxmemory_policy"] != "noeviction":
+            raise VoxpriorError(
+                "redis_evicts", "This Redis evicts keys. Set its maxmemory-policy to noeviction."
+            )
+
+    def take_turn(self, name: str, seconds: float) -> bool:
+        """True for one caller in each period, among all workers."""
+        return bool(self._redis.set(keys.turn(name), 1, nx=True, px=int(seconds * 1000)))
+
+    def purge_log(self) -> None:
+        """Deleted and expired speech stays in the append-only file until that is rewritten."""
+        state = self._redis.info("persistence")
+        failed = state["aof_last_bgrewrite_status"] != "ok" and self.take_turn("repurge", 60)
+        idle = state["aof_enabled"] and not state["aof_rewrite_in_progress"]
+        if idle and (self.take_turn("purge", self.settings.erase_interval) or failed):
+            self._redis.bgrewriteaof()
+
+    def totals(self) -> dict[str, dict[str, dict[str, float]]]:
+        return metrics.totals(self._redis)
+
+    async def endings(self) -> AsyncIterator[str]:
+        """The ids of jobs as they finish."""
+        async with (
+            redis.asyncio.from_url(self._url, socket_timeout=None) as client,
+            client.pubsub() as channel,
+        ):
+            await channel.subscribe(keys.ENDINGS)
+            async for message in channel.listen():
+                if message["type"] == "message":
+                    yield message["data"].decode()

@@ -1,0 +1,134 @@
+"""Real processes are killed, frozen and starved. Every accepted job must still end once."""
+
+import signal
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+from benchmarks.harness import Service, encoded, until
+from tests.audio import clip, clip_bytes
+from voxprior_store import keys
+from voxprior_store.queue import RUN_JOB
+from voxprior_store.settings import Settings
+from voxprior_store.store import Store
+
+# Slow enough to be caught in mid-job, and in three chunks, between which a worker can stop.
+SLOW = encoded(np.resize(clip("noisy", 8000), 70 * 8000), 8000)
+SLOWLY = {"method": "joint", "iterations": 12}
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("faults"), workers=2, lease_seconds=3) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def expected(service):
+    return service.api.get(service.api.run("enhance", SLOW, **SLOWLY)["links"]["audio"]).content
+
+
+def successes(service):
+    return float(service.redis().hget(keys.METRICS, "enhance:jobs:succeeded"))
+
+
+def running(service, id, attempt=1):
+    until(
+        lambda: (job := service.api.job(id))["status"] == "running" and job["attempts"] == attempt
+    )
+
+
+@pytest.fixture
+def mid_job(service, expected):
+    @contextmanager
+    def check(attempts):
+        service.api.ready(2)
+        before, id = successes(service), service.api.start("enhance", SLOW, **SLOWLY)
+        running(service, id)
+        yield id
+        job = service.api.ended(id)
+        assert (job["status"], job["attempts"] in attempts) == ("succeeded", True), job
+        assert service.api.get(job["links"]["audio"]).content == expected
+        assert successes(service) == before + 1
+
+    return check
+
+
+def test_a_killed_child(service, mid_job):
+    with mid_job(attempts=[2]):
+        for child in service.pool():
+            child.kill()
+
+
+def test_a_killed_worker(service, mid_job):
+    with mid_job(attempts=[2]):
+        service.role("worker").kill()
+
+
+def test_a_killed_api(service, mid_job):
+    with mid_job(attempts=[1]):
+        service.role("api").kill()
+
+
+def test_a_killed_redis(service, mid_job):
+    with mid_job(attempts=[1, 2]):
+        service.role("redis").kill()
+
+
+def test_sigterm_hands_the_job_back_without_costing_an_attempt(service, mid_job):
+    with mid_job(attempts=[1]) as id:
+        service.role("worker").terminate()
+        until(lambda: service.api.job(id)["status"] == "queued")
+
+
+def test_a_frozen_worker_changes_nothing_when_it_wakes(service, mid_job):
+    with mid_job(attempts=[2]) as id:
+        busy = until(service.busy_children)[0]
+        busy.suspend()
+        finished = service.api.ended(id)
+        busy.resume()
+        until(lambda: not service.busy_children())
+        assert service.api.job(id) == finished
+
+
+def test_a_lost_message_is_published_again(service):
+    redis, worker = service.redis(), service.role("worker")
+    worker.suspend()
+    until(lambda: not redis.info("clients")["blocked_clients"])
+    id = service.api.start("activity", clip_bytes("noisy"))
+    assert redis.delete(keys.QUEUE) == 1
+    worker.resume()
+    assert service.api.ended(id)["status"] == "succeeded"
+
+
+def test_an_enrolment_whose_worker_dies_counts_once(service):
+    service.api.ready(2)
+    id = service.api.start(
+        "speakers/john/enrolments", encoded(np.resize(clip("john-enrol"), 200 * 16000))
+    )
+    until(service.busy_children)[0].kill()
+    job = service.api.ended(id)
+    assert (job["attempts"], len(service.api.get("/v1/speakers/john").json()["enrolments"])) == (
+        2,
+        1,
+    )
+
+
+def test_a_job_that_always_crashes_fails_after_three_attempts_and_harms_no_other(service):
+    service.api.ready(2)
+    id = service.api.start("enhance", SLOW, method="joint", iterations=100)
+    for attempt in (1, 2, 3):
+        running(service, id, attempt)
+        until(service.busy_children)[0].send_signal(signal.SIGKILL)
+    other = service.api.run("activity", clip_bytes("noisy"))
+    job = service.api.ended(id)
+    assert (job["status"], job["attempts"], job["error"]["code"]) == ("failed", 3, "job_crashed")
+    assert other["attempts"] == 1
+
+
+def test_only_json_messages_are_run(service):
+    store = Store(Settings(redis_url=service.redis_url))
+    store.queue.celery.send_task(RUN_JOB, ["any"], serializer="pickle")
+    until(lambda: "Refusing to deserialize" in service.log.read_text())
+    assert service.api.run("activity", clip_bytes("noisy"))["status"] == "succeeded"

@@ -1,0 +1,104 @@
+"""The Celery worker: warm prefork children, with the sweeper and webhooks beside them."""
+
+import logging
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import RawValue
+
+from celery import signals
+from redis import RedisError
+from threadpoolctl import threadpool_limits
+
+from voxprior import models
+from voxprior.speakers.onnx_embedder import load_recogniser
+from voxprior_store.logs import configure_logs
+from voxprior_store.queue import REFRESH_SPEAKERS, RUN_JOB
+from voxprior_store.records import new_id
+from voxprior_store.settings import Settings
+from voxprior_store.store import Store
+from voxprior_worker.attempt import Attempt
+from voxprior_worker.voices import Voices
+from voxprior_worker.warm_up import warm_up
+from voxprior_worker.webhooks import deliver_due
+
+log = logging.getLogger("voxprior.worker")
+WEBHOOK_SENDERS = 4
+
+
+def run_worker(settings: Settings) -> None:
+    configure_logs()
+    threadpool_limits(1)
+    store = Store(settings, patient=True)
+    store.check()
+    recogniser = load_recogniser(settings.speaker_model, settings.speaker_calibration)
+    warm_up(recogniser)  # compiles once, here, for all the children
+    models.network.cache_clear()  # ONNX Runtime's sessions must not cross a fork
+    voices, celery, slot = Voices(store, recogniser), store.queue.celery, []
+    stopping = RawValue("b", 0)  # shared with the children, and with no lock to be killed holding
+
+    @celery.task(name=RUN_JOB, shared=False)
+    def run_job(id: str) -> None:
+        if job := store.claims.claim(id):
+            Attempt(store, voices, job, lambda: bool(stopping.value)).run()
+
+    @celery.task(name=REFRESH_SPEAKERS, shared=False)
+    def refresh_speakers(tenant: str) -> None:
+        if voices.refresh_some(tenant):  # the rest queue behind the jobs that came meanwhile
+            store.queue.refresh_speakers(tenant)
+
+    @signals.worker_process_init.connect
+    def start_child(**_: object) -> None:
+        warm_up(recogniser)
+        slot.append(f"{socket.gethostname()}/{new_id()}")
+        _repeat(1.5, lambda: store.claims.announce_slot(slot[0]))
+
+    @signals.worker_process_shutdown.connect
+    def stop_child(**_: object) -> None:
+        with suppress(RedisError):
+            Store(settings).claims.retire_slot(slot.pop())
+
+    @signals.worker_ready.connect
+    def start_chores(**_: object) -> None:
+        _repeat(1, lambda: _sweep(store))
+        for _sender in range(WEBHOOK_SENDERS if settings.webhook_hosts else 0):
+            _repeat(0.5, lambda: deliver_due(store))
+        for tenant in store.speakers.tenants():
+            store.queue.refresh_speakers(tenant)
+        log.info("worker ready")
+
+    @signals.worker_shutting_down.connect
+    def hand_jobs_back(**_: object) -> None:
+        stopping.value = 1
+
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps ours
+    celery.Worker(
+        hostname=f"voxprior@{socket.gethostname()}",
+        pool_cls="prefork",
+        concurrency=settings.workers,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()
+
+
+def _sweep(store: Store) -> None:
+    if store.take_turn("sweep", 0.9):
+        store.claims.recover()
+        store.jobs.forget_expired()
+        store.purge_log()
+
+
+def _repeat(seconds: float, chore: Callable[[], None]) -> None:
+    def loop() -> None:
+        while True:
+            try:
+                chore()
+            except Exception:
+                log.exception("background chore failed")
+            time.sleep(seconds)
+
+    threading.Thread(target=loop, daemon=True).start()

@@ -1,0 +1,118 @@
+"""One worker's attempt at one job, from its claim to its commit."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from tempfile import TemporaryFile
+from typing import IO
+
+from redis import RedisError
+
+from voxprior.audio.decode import open_source
+from voxprior.audio.recording import Recording
+from voxprior.errors import VoxpriorError
+from voxprior_store.blobs import Share
+from voxprior_store.claims import ClaimLost
+from voxprior_store.errors import Problem
+from voxprior_store.records import Blob, Job, Upload
+from voxprior_store.store import Store
+from voxprior_worker.handlers import handle
+from voxprior_worker.voices import Voices
+
+log = logging.getLogger("voxprior.worker")
+RENEW_SECONDS = 0.5
+
+
+class Stopping(Exception):
+    """The worker is shutting down."""
+
+
+class Attempt:
+    def __init__(
+        self, store: Store, voices: Voices, job: Job, stopping: Callable[[], bool]
+    ) -> None:
+        self.store, self.voices, self.job = store, voices, job
+        self.outputs: dict[str, Blob] = {}
+        self._stopping = stopping
+        self._resources = ExitStack()
+        self._progress, self._long = 0.0, False
+        self._lost, self._over = threading.Event(), threading.Event()
+
+    def run(self) -> None:
+        job, claims, started = self.job, self.store.claims, time.monotonic()
+        facts = {"job": job.id, "kind": job.kind, "attempt": job.attempts}
+        threading.Thread(target=self._keep_lease, daemon=True).start()
+        with suppress(ClaimLost), self._resources:
+            self._resources.callback(self._over.set)
+            try:
+                claims.succeed(job, handle(self), self.outputs)
+                log.info(
+                    "job succeeded", extra=facts | {"seconds": round(time.monotonic() - started, 3)}
+                )
+            except ClaimLost:
+                log.info("job released", extra=facts)
+            except VoxpriorError as error:
+                claims.fail(job, Problem.of(error))
+                log.info("job failed", extra=facts | {"code": error.code})
+            except (Stopping, SystemExit) as stop:
+                claims.hand_back(job)
+                log.info("job handed back", extra=facts)
+                if isinstance(stop, SystemExit):
+                    raise
+            except Exception:  # MemoryError too, which would otherwise stop the whole worker
+                log.exception("job crashed", extra=facts)
+                claims.crashed(job)
+
+    def check(self) -> None:
+        """Called between blocks of work."""
+        if self._lost.is_set():
+            raise ClaimLost
+        if self._stopping():
+            raise Stopping
+
+    def scratch_file(self) -> IO[bytes]:
+        """It has no name, so not even a killed worker leaves speech on the disk."""
+        return self._resources.enter_context(TemporaryFile())
+
+    def open(self, upload: Upload, channel: int | None = None) -> Recording:
+        file = self.scratch_file()
+        for chunk in self.store.blobs.read(upload.blob):
+            self.check()
+            file.write(chunk)
+
+        def report(fraction: float) -> None:
+            self.check()
+            if upload in self.job.audio:
+                done = (self.job.audio.index(upload) + fraction) / len(self.job.audio)
+                self._progress = max(self._progress, round(0.99 * done, 3))
+            self._mind_length(recording.frames / recording.rate)
+
+        limits = self.store.settings
+        recording = Recording(open_source(file), channel=channel, limits=limits, progress=report)
+        self._mind_length(recording.expected_seconds)
+        return recording
+
+    def write(self, file: IO[bytes], share: Share = Share.OUTPUTS, pcm_channels: int = 0) -> Blob:
+        """The blob is erased again unless the job's commit keeps it."""
+        self.check()
+        blob = self.store.blobs.write(file, share, pcm_channels)
+        self._resources.callback(self.store.blobs.discard, [blob])
+        return blob
+
+    def _mind_length(self, seconds: float) -> None:
+        if seconds > self.store.settings.long_seconds and not self._long:
+            self._long = True
+            if not self.store.claims.enter_long_lane(self.job):
+                raise ClaimLost
+
+    def _keep_lease(self) -> None:
+        while not self._over.wait(RENEW_SECONDS):
+            try:
+                self.store.claims.renew(self.job, self._progress)
+            except ClaimLost:
+                return self._lost.set()
+            except RedisError:
+                log.warning("lease not renewed", extra={"job": self.job.id})
+        return None

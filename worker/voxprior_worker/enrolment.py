@@ -1,0 +1,84 @@
+"""Adding recordings to a speaker."""
+
+import io
+from typing import TYPE_CHECKING, Any
+
+from redis.client import Pipeline
+
+from voxprior import models
+from voxprior.audio import flac
+from voxprior.dsp.stft import MODEL_RATE
+from voxprior.jobs.enrol import derive_voice, keep_speech
+from voxprior.results import Notice
+from voxprior.speakers.limits import check_enough_speech, check_kept_seconds
+from voxprior.speakers.recogniser import Recogniser, Voiceprint
+from voxprior.speakers.voice import Voice
+from voxprior_store import views
+from voxprior_store.blobs import Share
+from voxprior_store.claims import Commit
+from voxprior_store.records import Enrolment, Speaker
+from voxprior_worker.voices import to_derived
+
+if TYPE_CHECKING:
+    from voxprior_worker.attempt import Attempt
+
+
+def enrol(attempt: "Attempt") -> Commit:
+    job, speakers, recogniser = attempt.job, attempt.store.speakers, attempt.voices.recogniser
+    (id,) = job.speakers or []
+    earlier = speakers.find(job.tenant, id) or Speaker(id=id)
+    addition, voices, recordings = Speaker(id=id, name=job.speaker_name), [], []
+    for upload in job.audio:
+        recordings.append(recording := attempt.open(upload, job.options.get("channel")))
+        held = sum(enrolment.seconds for enrolment in earlier.enrolments + addition.enrolments)
+        check_kept_seconds(held + recording.expected_seconds)
+        kept = keep_speech(recording)
+        voices.append(voice := derive_voice(kept, recogniser, lambda _: attempt.check()))
+        addition.enrolments.append(
+            Enrolment(
+                filename=upload.filename,
+                seconds=len(kept) / MODEL_RATE,
+                speech_seconds=voice.speech_seconds,
+                speech=attempt.write(io.BytesIO(flac.compress(kept)), Share.SPEAKERS),
+            )
+        )
+
+    def check(speaker: Speaker) -> None:
+        check_kept_seconds(sum(enrolment.seconds for enrolment in speaker.enrolments))
+        new = [voice.speech_seconds for voice in voices]
+        check_enough_speech(new, speaker.speech_seconds - sum(new))
+
+    known = [attempt.voices.voice_of(job.tenant, id, e, attempt.check) for e in earlier.enrolments]
+    warnings = [notice for recording in recordings for notice in recording.warnings()]
+    warnings += _mismatches(recogniser, known, voices, addition.enrolments)
+
+    def commit(pipe: Pipeline) -> dict[str, Any]:
+        speaker = speakers.add(pipe, job.tenant, addition, list(map(to_derived, voices)), check)
+        return views.EnrolResult(
+            **dict(views.Speaker.of(speaker)),
+            input=recordings[0].info(),
+            warnings=warnings,
+            model_version=models.version(),
+        ).model_dump(mode="json")
+
+    return commit
+
+
+def _mismatches(
+    recogniser: Recogniser, known: list[Voice], voices: list[Voice], enrolments: list[Enrolment]
+) -> list[Notice]:
+    """Each new sample is verified against those before it."""
+    if not recogniser.calibrated:
+        return []
+    trusted, notices = [Voiceprint.of_voice(voice) for voice in known], []
+    for sample, enrolment in zip(map(Voiceprint.of_voice, voices), enrolments, strict=True):
+        score = recogniser.compare([sample], [Voiceprint.total(trusted)]).item() if trusted else 0
+        if score >= 0:
+            trusted.append(sample)
+            continue
+        message = (
+            f"Enrolment {enrolment.id} does not sound like this speaker's earlier ones (score "
+            f"{score:.1f}). If it is somebody else, delete that enrolment."
+        )
+        notices.append(Notice(code="voice_mismatch", message=message))
+    return notices
