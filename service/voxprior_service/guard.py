@@ -1,0 +1,112 @@
+"""Who may call, and with how much, decided before any of the body is read."""
+
+import hashlib
+import hmac
+import re
+
+from redis import RedisError
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from voxprior.errors import VoxpriorError
+from voxprior_service import problems
+from voxprior_store.blobs import Share
+from voxprior_store.errors import Problem
+from voxprior_store.settings import is_loopback
+from voxprior_store.store import Store
+
+DEFAULT_TENANT = "default"
+LARGE_BODY = 1 << 20  # worth asking Redis about before it is sent
+RESPONSE_HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, store: Store) -> None:
+        self._app, self._store, self._limit = app, store, store.settings.max_upload
+        self._tenants = {_digest(key): tenant for key, tenant in store.settings.tenants.items()}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        headers, received = Headers(scope=scope), 0
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            self._check_size(received)
+            return message
+
+        async def labelled(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(RESPONSE_HEADERS)
+            await send(message)
+
+        try:
+            scope.setdefault("state", {})["tenant"] = self._identify(scope["path"], headers)
+            self._check_size(size := int(headers.get("content-length", 0)))
+            # A repeated request needs no room, so one with a key is judged once it has been read.
+            if size > LARGE_BODY and scope["method"] == "POST" and "idempotency-key" not in headers:
+                await run_in_threadpool(self._check_room, size, scope["path"])
+        except (HTTPException, VoxpriorError, RedisError) as error:
+            return await problems.respond(problems.describe(error))(scope, receive, labelled)
+        return await self._app(scope, counted, labelled)
+
+    def _identify(self, path: str, headers: Headers) -> str | None:
+        if not self._tenants:
+            _check_local(headers)
+            return DEFAULT_TENANT
+        scheme, _, key = headers.get("authorization", "").partition(" ")
+        offered = _digest(key.strip())
+        found = [
+            name for digest, name in self._tenants.items() if hmac.compare_digest(digest, offered)
+        ]
+        if found and scheme.lower() == "bearer":
+            return found[0]
+        if path.startswith("/v1"):
+            raise refusal(
+                401, "invalid_key", "Send a valid API key as `Authorization: Bearer KEY`."
+            )
+        return None
+
+    def _check_size(self, size: int) -> None:
+        if size > self._limit:
+            detail = f"The request is over the limit of {self._limit} bytes. Compress or split it."
+            raise refusal(413, "upload_too_large", detail)
+
+    def _check_room(self, size: int, path: str) -> None:
+        self._store.jobs.check_room()
+        self._store.blobs.admit(
+            size, Share.SPEAKERS if path.startswith("/v1/speakers/") else Share.UPLOADS
+        )
+
+
+def refusal(
+    status: int, code: str, detail: str, headers: dict[str, str] | None = None
+) -> HTTPException:
+    """The one kind of exception that FastAPI lets through while it parses a body."""
+    return HTTPException(status, Problem.new(status, code, detail), headers)  # type: ignore[arg-type]
+
+
+def _check_local(headers: Headers) -> None:
+    """Without keys, a web page must not reach the service: not directly, and not by rebinding."""
+    host = headers.get("host", "")
+    if not is_loopback(re.sub(r":\d+$", "", host)):
+        raise refusal(
+            403, "foreign_host", "Without API keys the service answers only as localhost."
+        )
+    if headers.get("origin", f"http://{host}") != f"http://{host}":
+        raise refusal(
+            403, "foreign_origin", "Without API keys, other sites may not call the service."
+        )
+
+
+def _digest(key: str) -> bytes:
+    return hashlib.sha256(key.encode()).digest()

@@ -1,0 +1,33 @@
+"""The web page and the API's documentation, with nothing loaded from other hosts."""
+
+from importlib.metadata import distribution
+from pathlib import Path
+
+from fastapi import FastAPI, Response
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+WEB = Path(__file__).parent / "web"
+POLICY = "default-src 'self'; img-src 'self' blob:; media-src blob:; base-uri 'none'"
+
+
+def install(app: FastAPI) -> None:
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return FileResponse(WEB / "index.html", headers={"Content-Security-Policy": POLICY})
+
+    @app.get("/docs", include_in_schema=False)
+    async def documentation() -> Response:
+        return get_swagger_ui_html(
+            openapi_url="/openapi.json",
+            title="voxprior API",
+            swagger_js_url="/swagger/swagger-ui-bundle.js",
+            swagger_css_url="/swagger/swagger-ui.css",
+            swagger_favicon_url="/web/icon.svg",
+            swagger_ui_parameters={"validatorUrl": None},
+        )
+
+    swagger = str(distribution("swagger-ui-py").locate_file("swagger_ui/static"))
+    app.mount("/web", StaticFiles(directory=WEB))
+    app.mount("/swagger", StaticFiles(directory=swagger))

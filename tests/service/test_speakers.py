@@ -1,0 +1,129 @@
+import io
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from benchmarks.harness import encoded, until
+from tests.audio import clip, clip_bytes
+
+ENROL, LINE = clip_bytes("ljspeech-enrol"), clip_bytes("ljspeech-line")
+
+
+@pytest.fixture
+def linda(api):
+    yield api.run("speakers/linda/enrolments", ENROL, name='L. "J." <b>')["result"]
+    for speaker in ("linda", "copy"):
+        api.delete(f"/v1/speakers/{speaker}")
+
+
+def score(api, speaker):
+    return api.run("verify", LINE, speaker=speaker)["result"]["score"]
+
+
+def test_an_enrolment_and_a_deletion_count_on_the_very_next_job(api):
+    def names():
+        with ThreadPoolExecutor(4) as pool:  # so that both workers' caches are tried
+            return set(pool.map(lambda _: api.run("identify", LINE)["result"]["speaker"], range(4)))
+
+    assert names() == {None}
+    api.run("speakers/new/enrolments", ENROL)
+    assert names() == {"new"}
+    assert api.delete("/v1/speakers/new").status_code == 204
+    assert names() == {None}
+    assert api.get("/v1/speakers/new").status_code == 404
+
+
+def test_concurrent_and_repeated_enrolments_each_count_once(api, linda):
+    keys = [{"Idempotency-Key": f"linda-{number % 3}"} for number in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        list(
+            pool.map(
+                lambda key: api.run("speakers/linda/enrolments", [LINE, LINE], headers=key), keys
+            )
+        )
+    speaker = api.get("/v1/speakers/linda").json()
+    assert len({enrolment["id"] for enrolment in speaker["enrolments"]}) == 7
+    assert speaker["speech_seconds"] == pytest.approx(
+        sum(e["speech_seconds"] for e in speaker["enrolments"])
+    )
+    assert speaker["name"] == 'L. "J." <b>'
+
+
+def test_a_wrong_sample_warns_and_can_be_dropped_alone(api, linda):
+    before = score(api, "linda")
+    result = api.run("speakers/linda/enrolments", [clip_bytes("john-enrol")])["result"]
+    wrong, (warning,) = result["enrolments"][-1]["id"], result["warnings"]
+    assert (warning["code"], wrong in warning["message"]) == ("voice_mismatch", True)
+    assert score(api, "linda") < before
+    assert api.delete(f"/v1/speakers/linda/enrolments/{wrong}").status_code == 204
+    assert score(api, "linda") == pytest.approx(before)
+    assert (
+        api.delete(f"/v1/speakers/linda/enrolments/{linda['enrolments'][0]['id']}").status_code
+        == 409
+    )
+    assert api.run("speakers/linda/enrolments", LINE)["result"]["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    ("audio", "code"),
+    [
+        (encoded(clip("john-line")[:32000]), "not_enough_speech"),
+        ([ENROL, encoded(np.zeros(16000))], "not_enough_speech"),
+        ([ENROL, b"%PDF-1.4"], "unreadable_audio"),
+        (encoded(np.zeros(601 * 8000, np.int16), 8000, "FLAC"), "enrolment_too_long"),
+    ],
+    ids=["short", "one-silent", "one-bad", "long"],
+)
+def test_a_refused_enrolment_stores_nothing(service, audio, code):
+    blobs = set(service.redis().keys("vp:blob:*"))
+    assert service.api.submit("speakers/refused/enrolments", audio).json()["code"] == code
+    assert service.api.get("/v1/speakers/refused").status_code == 404
+    until(lambda: set(service.redis().keys("vp:blob:*")) <= blobs, 10)
+
+
+def test_export_and_import_round_trip(api, linda):
+    archive = api.get("/v1/speakers/linda/archive").content
+    assert api.put("/v1/speakers/linda/archive", content=archive).status_code == 409
+    assert api.put("/v1/speakers/linda/archive?replace=true", content=archive).status_code == 200
+    copy = api.put("/v1/speakers/copy/archive", content=archive).json()
+    assert copy == api.get("/v1/speakers/linda").json() | {"id": "copy"}
+    assert copy["enrolments"] == linda["enrolments"]
+    expected = score(api, "linda")
+    api.delete("/v1/speakers/linda")
+    assert score(api, "copy") == pytest.approx(expected)
+
+
+def test_a_damaged_archive_replaces_nothing(api, linda):
+    archive = api.get("/v1/speakers/linda/archive").content
+    spoiled = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(archive)) as old, zipfile.ZipFile(spoiled, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name)[: None if name.endswith("json") else 9000])
+    for body in (b"", archive[:5000], spoiled.getvalue()):
+        assert (
+            api.put("/v1/speakers/linda/archive?replace=true", content=body).json()["code"]
+            == "invalid_archive"
+        )
+    assert api.get("/v1/speakers/linda/archive").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("sent", "stored"), [("Zoe\u0308", "Zo\u00eb"), ("अनिल", "अनिल"), ("a+b@c.d", "a+b@c.d")]
+)
+def test_ids_may_be_in_any_script(api, sent, stored):
+    assert api.run(f"speakers/{sent}/enrolments", ENROL)["result"]["id"] == stored
+    assert api.run("identify", LINE, candidates=[sent])["result"]["speaker"] == stored
+    assert api.delete(f"/v1/speakers/{stored}").status_code == 204
+
+
+def test_speakers_are_listed_in_pages(api, linda):
+    first = api.get("/v1/speakers?limit=2").json()
+    second = api.get("/v1/speakers", params={"after": first["next"]}).json()
+    assert [speaker["id"] for speaker in first["items"] + second["items"]] == [
+        "cori",
+        "john",
+        "linda",
+    ]
+    assert second["next"] is None
