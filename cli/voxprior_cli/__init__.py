@@ -1,0 +1,1 @@
+"""The `voxprior` command, and the HTTP client that it uses (`voxprior_cli.client`)."""

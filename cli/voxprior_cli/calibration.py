@@ -1,0 +1,45 @@
+"""Calibrating a speaker model from a folder of labelled speech."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from voxprior.audio.decode import open_source
+from voxprior.audio.recording import Recording
+from voxprior.audio.resample import at_model_rate
+from voxprior.errors import InvalidInput
+from voxprior.speakers.calibrating import Session, calibrate
+from voxprior.speakers.onnx_embedder import load_recogniser
+from voxprior_cli import report
+from voxprior_cli.common import complain, refuse_overwrite, replacing
+from voxprior_cli.folders import files_in
+
+SESSION_SECONDS = 35
+
+
+def calibrate_folder(folder: Path, output: Path, model: str | None) -> None:
+    paths = files_in(folder)
+    refuse_overwrite([output], paths)
+    calibration, error_rate = calibrate(load_recogniser(model).embedder, _sessions(folder, paths))
+    with replacing(output) as file:
+        file.write(calibration.model_dump_json().encode())
+    print(f"Wrote {output}. The equal error rate on these trials is {error_rate:.1%}.")
+
+
+def _sessions(folder: Path, paths: list[Path]) -> Iterator[Session]:
+    """A session is a file in a speaker's folder, or a folder of files in it."""
+    with report.progress_bar("Listening") as progress:
+        for done, path in enumerate(paths):
+            progress(done / len(paths))
+            speaker, *rest = path.relative_to(folder).parts
+            try:
+                if rest:
+                    yield Session(speaker, rest[0], _opening(path))
+            except InvalidInput as error:
+                complain(f"left out. {error}", path)
+
+
+def _opening(path: Path) -> np.ndarray:
+    with path.open("rb") as file:
+        return at_model_rate(Recording(open_source(file)), 0, SESSION_SECONDS)
