@@ -1,0 +1,1 @@
+"""Measurements. Not installed: run `python -m benchmarks CORPUS` from a checkout."""
