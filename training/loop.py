@@ -17,6 +17,7 @@ SAVE_EVERY = 100
 
 def add_loop_arguments(parser: argparse.ArgumentParser, *, steps: int, rate: float) -> None:
     parser.add_argument("--checkpoint", type=Path, required=True, help="resumed if it exists")
+    parser.add_argument("--start-from", type=Path, help="weights to go on from, in a new run")
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--learning-rate", type=float, default=rate)
     parser.add_argument("--seed", type=int, default=0)
@@ -36,6 +37,8 @@ def fit(
     torch.set_flush_denormal(True)
     torch.manual_seed(run.seed)
     model, average = build(), build()
+    if run.start_from:
+        model.load_state_dict(torch.load(run.start_from))
     weights = list(model.parameters())
     matrices = [w for w in weights if w.ndim > 1 and min(w.shape[-2:]) >= 8]
     others = [w for w in weights if not any(w is matrix for matrix in matrices)]

@@ -1,7 +1,6 @@
 """Train the models of the two papers: AR codebooks, speaker-independent GMMs and the chain."""
 
 import argparse
-from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
@@ -16,7 +15,7 @@ from voxprior.dsp.gmm import Gmm
 from voxprior.dsp.mel import mfcc
 from voxprior.noise.codebook import Codebook
 
-CODEBOOK_ORDER = 16
+CODEBOOK_ORDER, PRIOR_ORDER = 16, 12
 SILENCE_DB = 30  # below the loudest frame of an excerpt
 
 
@@ -52,8 +51,6 @@ def count_chain(activity: list[np.ndarray]) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_corpus_arguments(parser)
-    parser.add_argument("--order", type=int, default=12, help="of paper M's AR model")
-    parser.add_argument("--output", type=Path, default=models.FOLDER / "classic.npz")
     run = parser.parse_args()
     rng = np.random.default_rng(0)
     talks = spectra_of(
@@ -65,11 +62,11 @@ def main() -> None:
     speech, noise = (np.vstack([x[is_loud(x)][::3] for x in part]) for part in (talks, noises))
 
     gmms = {
-        "ar": Gmm.fit(fit_ar(speech, run.order)[0], 10, diagonal=False, iterations=40),
+        "ar": Gmm.fit(fit_ar(speech, PRIOR_ORDER)[0], 10, diagonal=False, iterations=40),
         "mfcc": Gmm.fit(mfcc(speech).astype(np.float64), 32, diagonal=True, iterations=40),
     }
     np.savez(
-        run.output,
+        models.FOLDER / "classic.npz",
         speech_codebook=lloyd(rng, speech, 32),
         noise_codebook=lloyd(rng, noise, 16),
         chain=count_chain([is_loud(talk) for talk in talks]),

@@ -20,6 +20,7 @@ from voxprior.dsp import stft
 from voxprior.prior.features import BINS, PHASE_BINS
 
 CLIP_SAMPLES = 40960
+WEIGHTS = Path(__file__).with_name("prior.pt")  # the shipped network, for `--start-from`
 
 
 def validation_set(mixer: Mixer, count: int = 80) -> list[Mixture]:
@@ -54,9 +55,10 @@ def validate(model: nn.Module, mixtures: list[Mixture]) -> str:
     )
 
 
-def export_prior(model: nn.Module, path: Path) -> None:
+def export_prior(model: nn.Module) -> None:
     inputs = {"levels": torch.zeros(1, 8, 3, BINS), "phases": torch.zeros(1, 8, 4, PHASE_BINS)}
-    export(model, inputs, 1, path)
+    export(model, inputs, 1, models.FOLDER / "prior.onnx")
+    torch.save({name: value.half() for name, value in model.state_dict().items()}, WEIGHTS)
 
 
 def main() -> None:
@@ -64,7 +66,6 @@ def main() -> None:
     add_corpus_arguments(parser)
     add_loop_arguments(parser, steps=14500, rate=2.5e-3)
     parser.add_argument("--batch", type=int, default=10)
-    parser.add_argument("--output", type=Path, default=models.FOLDER / "prior.onnx")
     run = parser.parse_args()
     mixer = Mixer(run, held_out=False)
 
@@ -73,7 +74,7 @@ def main() -> None:
         return loss_terms(model, batch)
 
     model = fit(PriorNetwork, loss, run)
-    export_prior(model, run.output)
+    export_prior(model)
     print(validate(model, validation_set(Mixer(run, held_out=True))))
 
 

@@ -88,7 +88,7 @@ def serve(settings: Settings) -> None:
                 until=partial(_answers, Store(settings)),
             )
         address = _claim_address(settings)
-        command = [sys.executable, "-m", "voxprior_cli"]
+        command = [sys.executable, "-P", "-m", "voxprior_cli"]
         environment = {"VOXPRIOR_REDIS_URL": str(settings.redis_url)}
         with httpx.Client(base_url=address, trust_env=False) as client:
             launch(

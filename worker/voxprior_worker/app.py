@@ -1,9 +1,11 @@
 """The Celery worker: warm prefork children, with the sweeper and webhooks beside them."""
 
 import logging
+import os
 import socket
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import RawValue
@@ -16,7 +18,6 @@ from voxprior import models
 from voxprior.speakers.onnx_embedder import load_recogniser
 from voxprior_store.logs import configure_logs
 from voxprior_store.queue import REFRESH_SPEAKERS, RUN_JOB
-from voxprior_store.records import new_id
 from voxprior_store.settings import Settings
 from voxprior_store.store import Store
 from voxprior_worker.attempt import Attempt
@@ -30,13 +31,15 @@ WEBHOOK_SENDERS = 4
 
 def run_worker(settings: Settings) -> None:
     configure_logs()
+    # Celery warns of the dangers of pickle, which is refused, and of a default that is set.
+    warnings.filterwarnings("ignore", module=r"celery\.")
     threadpool_limits(1)
     store = Store(settings, patient=True)
     store.check()
     recogniser = load_recogniser(settings.speaker_model, settings.speaker_calibration)
     warm_up(recogniser)  # compiles once, here, for all the children
     models.network.cache_clear()  # ONNX Runtime's sessions must not cross a fork
-    voices, celery, slot = Voices(store, recogniser), store.queue.celery, []
+    voices, celery = Voices(store, recogniser), store.queue.celery
     stopping = RawValue("b", 0)  # shared with the children, and with no lock to be killed holding
 
     @celery.task(name=RUN_JOB, shared=False)
@@ -52,13 +55,12 @@ def run_worker(settings: Settings) -> None:
     @signals.worker_process_init.connect
     def start_child(**_: object) -> None:
         warm_up(recogniser)
-        slot.append(f"{socket.gethostname()}/{new_id()}")
-        _repeat(1.5, lambda: store.claims.announce_slot(slot[0]))
+        _repeat(1.5, lambda: stopping.value or store.claims.announce_slot(_slot_name()))
 
     @signals.worker_process_shutdown.connect
     def stop_child(**_: object) -> None:
         with suppress(RedisError):
-            Store(settings).claims.retire_slot(slot.pop())
+            Store(settings).claims.retire_slot(_slot_name())
 
     @signals.worker_ready.connect
     def start_chores(**_: object) -> None:
@@ -85,6 +87,10 @@ def run_worker(settings: Settings) -> None:
     ).start()
 
 
+def _slot_name() -> str:
+    return f"{socket.gethostname()}/{os.getpid()}"
+
+
 def _sweep(store: Store) -> None:
     if store.take_turn("sweep", 0.9):
         store.claims.recover()
@@ -92,7 +98,7 @@ def _sweep(store: Store) -> None:
         store.purge_log()
 
 
-def _repeat(seconds: float, chore: Callable[[], None]) -> None:
+def _repeat(seconds: float, chore: Callable[[], object]) -> None:
     def loop() -> None:
         while True:
             try:

@@ -1,6 +1,7 @@
 """One worker's attempt at one job, from its claim to its commit."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -23,6 +24,7 @@ from voxprior_worker.voices import Voices
 
 log = logging.getLogger("voxprior.worker")
 RENEW_SECONDS = 0.5
+STALL_RENEWALS = 1200  # ten minutes within one block of work, which should take seconds
 
 
 class Stopping(Exception):
@@ -37,7 +39,7 @@ class Attempt:
         self.outputs: dict[str, Blob] = {}
         self._stopping = stopping
         self._resources = ExitStack()
-        self._progress, self._long = 0.0, False
+        self._progress, self._long, self._idle_renewals = 0.0, False, 0
         self._lost, self._over = threading.Event(), threading.Event()
 
     def run(self) -> None:
@@ -67,6 +69,7 @@ class Attempt:
 
     def check(self) -> None:
         """Called between blocks of work."""
+        self._idle_renewals = 0
         if self._lost.is_set():
             raise ClaimLost
         if self._stopping():
@@ -109,10 +112,15 @@ class Attempt:
 
     def _keep_lease(self) -> None:
         while not self._over.wait(RENEW_SECONDS):
+            self._idle_renewals += 1
+            if (
+                self._idle_renewals > STALL_RENEWALS
+            ):  # only ending the process frees a stuck decoder
+                log.error("job stalled", extra={"job": self.job.id})
+                os._exit(1)
             try:
                 self.store.claims.renew(self.job, self._progress)
             except ClaimLost:
-                return self._lost.set()
+                self._lost.set()
             except RedisError:
                 log.warning("lease not renewed", extra={"job": self.job.id})
-        return None

@@ -13,7 +13,7 @@ MIN_RATE, MAX_RATE, MAX_CHANNELS = 8000, 192000, 8
 
 
 class Recording:
-    """`progress` hears the fraction read before each block, and may raise to stop the job."""
+    """`progress` hears the fraction read between pieces of work, and may raise to stop the job."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class Recording:
         self.rate = source.rate
         self.channels = source.channels if channel is None else 1
         self.limits = limits or Limits()
-        self.progress = progress
+        self._progress = progress
         self.frames = 0
         self._picked = slice(None) if channel is None else slice(channel, channel + 1)
         self._clipped = False
@@ -55,7 +55,7 @@ class Recording:
     def blocks(self) -> Iterator[np.ndarray]:
         self.frames = 0
         for whole in self.source.blocks():
-            self.progress(min(1, self.frames / max(1, self.source.expected_frames)))
+            self.report()
             block = whole[:, self._picked]
             self._check_values(block)
             self.frames += len(block)
@@ -63,6 +63,9 @@ class Recording:
             yield block
         if not self.frames:
             raise InvalidInput("empty_audio", "The audio holds no samples.")
+
+    def report(self) -> None:
+        self._progress(min(1, self.frames / max(1, self.source.expected_frames)))
 
     def info(self) -> AudioInfo:
         seconds = self.frames / self.rate

@@ -1,6 +1,6 @@
 """Paper M's variational loop, which enhances speech and says who is talking at the same time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -85,10 +85,12 @@ def infer(
     coefficients: Coefficients,
     innovation_precision: np.ndarray,
     iterations: int,
+    between: Callable[[], None] = lambda: None,
 ) -> JointPosterior:
-    """Algorithm 1, from the given q(a) and E[tau_eps]."""
+    """Algorithm 1, from the given q(a) and E[tau_eps]. `between` may raise to stop it."""
     bounds = []
     for _ in range(iterations):
+        between()
         filter_moments = coefficients.filter_moments()
         signal = noise.infer_signal(innovation_precision[:, None, None] * filter_moments)
         residual = np.einsum("kij,kij->k", filter_moments, signal.moments)

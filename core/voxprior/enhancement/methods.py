@@ -1,6 +1,6 @@
 """The three enhancers, each from one channel's analysis to its speech."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -80,6 +80,7 @@ def joint(
     iterations: int = DEFAULT_ITERATIONS,
     white: bool = False,
     clip: np.ndarray | None = None,
+    between: Callable[[], None] = lambda: None,
 ) -> Speech:
     psd = stft.fit_bins(estimators.estimate(analysis, "learned", clip).psd, MODEL_BINS)
     powers = stft.power(analysis.wideband)
@@ -88,7 +89,9 @@ def joint(
     if white:
         blocks = stft.split_frames(analysis.samples_at_model_rate(), MODEL_HOP)
         noise = WhiteNoise(blocks, 1 / psd.mean(axis=1, dtype=np.float64))
-    posterior = paper_m.infer(noise, library, *_warm_start(analysis, psd, clip), iterations)
+    posterior = paper_m.infer(
+        noise, library, *_warm_start(analysis, psd, clip), iterations, between
+    )
     estimate = posterior.signal.estimate.astype(np.float32)
     speech = stft.analyse(estimate) if white else estimate * analysis.wideband
     spectra = extend_speech(speech, analysis.spectra)

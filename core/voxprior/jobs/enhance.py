@@ -37,7 +37,12 @@ def enhance(
         if options.method == "joint":
             iterations = options.iterations or DEFAULT_ITERATIONS
             return methods.joint(
-                analysis, library, iterations, options.noise_model == "white", clip
+                analysis,
+                library,
+                iterations,
+                options.noise_model == "white",
+                clip,
+                recording.report,
             )
         return {"learned": methods.learned, "codebook": methods.codebook}[options.method](
             analysis, clip

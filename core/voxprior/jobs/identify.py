@@ -32,7 +32,9 @@ def identify(
     library = methods.speaker_library([voice.ar_gmm for voice in gallery.voices] if joint else [])
     for step in scan:
         speech = [
-            methods.joint(analysis, library) if joint else methods.learned(analysis)
+            methods.joint(analysis, library, between=recording.report)
+            if joint
+            else methods.learned(analysis)
             for analysis in step.channels
         ]
         scan.note(step, identification.hear(step, speech))

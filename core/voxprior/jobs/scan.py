@@ -29,7 +29,14 @@ class Scan:
 
     def __iter__(self) -> Iterator[Step]:
         for chunk in chunks(self.recording.blocks(), self.hop, self.recording.channels):
-            channels = [Analysis(samples, self.hop, chunk.core) for samples in chunk.samples]
+            # Much stereo is one signal twice, and the network need hear it only once.
+            first = Analysis(chunk.samples[0], self.hop, chunk.core)
+            channels = [first] + [
+                first
+                if np.array_equal(samples, chunk.samples[0])
+                else Analysis(samples, self.hop, chunk.core)
+                for samples in chunk.samples[1:]
+            ]
             self.sink.spectra("input", chunk, [channel.spectra for channel in channels])
             yield Step(chunk, channels)
         if self._bounds:

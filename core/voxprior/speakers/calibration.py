@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+from pydantic import ValidationError
 
+from voxprior.errors import VoxpriorError
 from voxprior.results import Record
 from voxprior.speakers.embedder import unit
 
@@ -26,7 +28,11 @@ class Calibration(Record):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls.model_validate_json(path.read_bytes())
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError:
+            detail = f"{path} is not a file that `voxprior calibrate` wrote."
+            raise VoxpriorError("invalid_calibration", detail) from None
 
     def threshold_among(self, candidates: int) -> float:
         """A stranger gets a chance with every candidate. With 1 % for each at most, five make 5 %;

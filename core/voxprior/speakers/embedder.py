@@ -14,6 +14,7 @@ Embed = Callable[[Sequence[np.ndarray]], np.ndarray]
 class Embedder(Protocol):
     version: str
     size: int
+    step_frames: int  # between the windows that follow who is talking
 
     def listen(self, analysis: Analysis) -> Embed:
         """Do the work that all embeddings of this chunk's speech frames share."""

@@ -14,6 +14,8 @@ NETWORK_STRIDE = 2
 
 
 class ShippedEmbedder:
+    step_frames = 25
+
     def __init__(self) -> None:
         self._arrays = models.arrays("voiceprint")
         self._subspace = Subspace(models.gmm("voiceprint", "background"), self._arrays["basis"])

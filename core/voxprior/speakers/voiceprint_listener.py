@@ -20,7 +20,7 @@ from voxprior.speakers.listener import (
 )
 from voxprior.speakers.recogniser import Voiceprint
 
-WINDOW_FRAMES, STEP_FRAMES = 80, 20
+WINDOW_FRAMES = 80
 EVIDENCE_FRAMES = 40  # a window's score is spread over this many frames
 SHORTLIST = 12  # candidates that enter the chain, in each chunk
 MOST_STATES = 64  # with more candidates, the posteriors say only whether there is speech
@@ -76,7 +76,8 @@ class VoiceprintListener:
 
     def _evidence(self, embed: Embed, talking: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The likeliest candidates, and each speech frame's evidence for them and a stranger."""
-        count = max(1, round((len(talking) - WINDOW_FRAMES) / STEP_FRAMES) + 1)
+        step = self._gallery.recogniser.embedder.step_frames
+        count = max(1, round((len(talking) - WINDOW_FRAMES) / step) + 1)
         starts = np.linspace(0, max(0, len(talking) - WINDOW_FRAMES), count).astype(int)
         windows = [talking[start : start + WINDOW_FRAMES] for start in starts]
         seconds = len(windows[0]) * HOP_SECONDS
