@@ -23,12 +23,11 @@ from voxprior import models
 from voxprior.dsp.gmm import Gmm
 from voxprior.speakers.calibrating import Session, calibrate
 from voxprior.speakers.features import BANDS, cepstral_frames
-from voxprior.speakers.shipped_embedder import ShippedEmbedder, pool
+from voxprior.speakers.shipped_embedder import ShippedEmbedder
 from voxprior.speakers.subspace import Subspace
 
 COMPONENTS, RANK = 128, 120
-# For each part: its dimensions, the shrinkage of its covariance, and its weight in the fusion.
-BACK_ENDS = {"gmm": (100, 0.1, 0.7), "network": (156, 0.5, 0.7)}
+GMM_SHARE = 0.25  # of the fused score
 BATCH, CROP_FRAMES = 64, 112
 
 
@@ -91,22 +90,16 @@ def train_subspace(examples: Examples, iterations: int = 6) -> tuple[Subspace, n
     return subspace, np.vstack([subspace.posterior(counts[b], offsets[b])[0] for b in batches])
 
 
-@torch.no_grad()
-def pooled_states(network: nn.Module, examples: Examples) -> np.ndarray:
-    states = (network(torch.from_numpy(logs.astype(np.float32))[None])[0] for logs in examples.logs)
-    return np.array([pool(frames.numpy()) for frames in states])
-
-
-def discriminant(vectors: np.ndarray, labels: np.ndarray, size: int, shrink: float) -> np.ndarray:
+def discriminant(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The projection of a two-covariance PLDA: a speaker's own variation is made white, and each
     direction is weighted by the share of its variance that lies between speakers."""
     _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     centres = np.zeros((len(sizes), vectors.shape[1]))
     np.add.at(centres, classes, vectors / sizes[classes, None])
     within = np.cov((vectors - centres[classes]).T)
-    within += shrink * np.trace(within) / len(within) * np.eye(len(within))
+    within += np.trace(within) / len(within) * np.eye(len(within))  # real sessions differ more
     ratios, directions = scipy.linalg.eigh(np.cov(centres.T), within)
-    return (directions * np.sqrt(ratios / (1 + ratios)))[:, -size:].astype(np.float32)
+    return (directions * np.sqrt(ratios / (1 + ratios))).astype(np.float32)
 
 
 def calibration_sessions(run: argparse.Namespace) -> Iterator[Session]:
@@ -119,6 +112,26 @@ def calibration_sessions(run: argparse.Namespace) -> Iterator[Session]:
             noise = np.concatenate([mixer.noise(rng, 4 * RATE) for _ in range(8)])[: len(speech)]
             noisy = speech + noise * speech.std() * 10 ** (-rng.uniform(3, 15) / 20)
             yield Session(clip.speaker, clip.name, noisy, enrols=False)
+
+
+def save_models(
+    classifier: nn.Module, subspace: Subspace, coordinates: np.ndarray, labels: np.ndarray
+) -> None:
+    logs = torch.zeros(1, 2, 20, BANDS)
+    export(classifier.network, {"logs": logs}, 2, models.FOLDER / "voiceprint.onnx")
+    norm, _, linear = (layer.requires_grad_(False) for layer in classifier.embed)
+    scale = norm.weight / (norm.running_var + norm.eps).sqrt()
+    np.savez(
+        models.FOLDER / "voiceprint.npz",
+        **gmm_arrays("background", subspace.background),
+        basis=subspace.basis,
+        gmm_mean=coordinates.mean(axis=0),
+        gmm_projection=discriminant(coordinates, labels),
+        gmm_weight=np.float32(GMM_SHARE**0.5),
+        network_mean=(norm.running_mean - norm.bias / scale).numpy(),
+        network_projection=(linear.weight * scale).T.numpy(),
+        network_weight=np.float32((1 - GMM_SHARE) ** 0.5),
+    )
 
 
 def main() -> None:
@@ -135,17 +148,7 @@ def main() -> None:
     )
     run = parser.parse_args()
     examples = load_examples(run, run.checkpoint.with_suffix(".examples.npz"))
-    network = train_network(examples, run).network
-    export(network, {"logs": torch.zeros(1, 2, 20, BANDS)}, 2, models.FOLDER / "voiceprint.onnx")
-    subspace, coordinates = train_subspace(examples)
-    arrays = gmm_arrays("background", subspace.background) | {"basis": subspace.basis}
-    for part, vectors in [("gmm", coordinates), ("network", pooled_states(network, examples))]:
-        size, shrink, weight = BACK_ENDS[part]
-        arrays[f"{part}_mean"] = vectors.mean(axis=0)
-        arrays[f"{part}_projection"] = discriminant(vectors, examples.labels, size, shrink)
-        arrays[f"{part}_weight"] = np.float32(weight)
-    np.savez(models.FOLDER / "voiceprint.npz", **arrays)
-
+    save_models(train_network(examples, run), *train_subspace(examples), examples.labels)
     calibration, error_rate = calibrate(ShippedEmbedder(), calibration_sessions(run))
     (models.FOLDER / "calibration.json").write_text(calibration.model_dump_json() + "\n")
     print(f"Equal error rate across sessions, on held-out speakers: {error_rate:.2%}")

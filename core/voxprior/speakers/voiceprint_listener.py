@@ -21,11 +21,13 @@ from voxprior.speakers.listener import (
 from voxprior.speakers.recogniser import Voiceprint
 
 WINDOW_FRAMES = 80
-EVIDENCE_FRAMES = 40  # a window's score is spread over this many frames
+EVIDENCE_FRAMES = 15  # a window's score is spread over this many frames
 SHORTLIST = 12  # candidates that enter the chain, in each chunk
 MOST_STATES = 64  # with more candidates, the posteriors say only whether there is speech
 MOST_TALKERS = 200  # past this, a group of turns joins the talker it is most like
-SAME_TALKER = 2.0  # the log-likelihood ratio that joins a group of turns to a talker
+# To join a talker, a group must match them by this much more than it matches any candidate, and
+# than RIVAL_FLOOR. Voices in one recording share its noise, which makes them all seem alike.
+MARGIN, RIVAL_FLOOR = 3.0, 2.0
 
 
 class VoiceprintListener:
@@ -94,7 +96,7 @@ class VoiceprintListener:
         for index in np.argsort([-group.seconds for group in self._groups]):
             group = self._groups[index]
             likeness = self._gallery.recogniser.compare([group], talkers)[0]
-            rival = self._gallery.scores([group]).max(initial=SAME_TALKER)
+            rival = self._gallery.scores([group]).max(initial=RIVAL_FLOOR) + MARGIN
             too_short = group.seconds < MIN_SPEECH_SECONDS and likeness.max(initial=-1) > 0
             if likeness.max(initial=-np.inf) > rival or too_short or len(talkers) == MOST_TALKERS:
                 membership[index] = joined = int(likeness.argmax())
