@@ -34,7 +34,7 @@ def freeze(service: Service) -> None:
 
 
 FAULTS = {
-    "kill -9 of a child": lambda service: (service.busy_children() or service.pool())[0].kill(),
+    "kill -9 of a child": lambda service: until(service.busy_children, 10)[0].kill(),
     "message removed": lambda service: until(lambda: service.redis().rpop(keys.QUEUE), 5),
     "kill -9 of the API": lambda service: service.role("api").kill(),
     "frozen past the lease": freeze,

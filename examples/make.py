@@ -6,6 +6,7 @@ pip install piper-tts && python -m examples.make
 from pathlib import Path
 
 import numpy as np
+import scipy.signal
 import soundfile
 import soxr
 from huggingface_hub import hf_hub_download
@@ -25,7 +26,8 @@ PASSAGE = (
     "weighed, packed in ice and driven away, and the crews went up the hill to sleep."
 )
 LINES = {
-    "john": "Could you bring the blue folder to the meeting on Thursday? I left it by the window.",
+    "john": "The figures for the last quarter are in the blue folder, "
+    "which I left beside the window.",
     "cori": "Of course, although I should warn you that the early train has been running late.",
     "ljspeech": "Then we shall begin with the budget, and come back to your figures after lunch.",
 }
@@ -40,7 +42,8 @@ def with_noise(speech: np.ndarray, snr_db: float) -> np.ndarray:
     rng = np.random.default_rng(3)
     kinds = [synthetic_noise.coloured, synthetic_noise.hum, synthetic_noise.clatter]
     layers = [make(rng, len(speech)) for make in kinds]
-    noise = np.array([1, 0.5, 0.4]) @ [layer / layer.std() for layer in layers]
+    layers[0] = scipy.signal.lfilter([1], [1, -0.9], layers[0])  # rooms rumble more than they hiss
+    noise = np.array([1, 0.5, 0.2]) @ [layer / layer.std() for layer in layers]
     return speech + noise * speech.std() / noise.std() * 10 ** (-snr_db / 20)
 
 
@@ -53,7 +56,7 @@ def main() -> None:
         for part, samples in [("enrol", speak(voice, PASSAGE)), ("line", lines[name])]:
             soundfile.write(FOLDER / f"{name}-{part}.opus", samples, RATE, "OPUS", format="OGG")
     soundfile.write(FOLDER / "noisy.flac", with_noise(lines["john"], 5), RATE)
-    talk = with_noise(np.concatenate([np.pad(line, (0, 3000)) for line in lines.values()]), 12)
+    talk = with_noise(np.concatenate([np.pad(line, (0, 3000)) for line in lines.values()]), 15)
     soundfile.write(FOLDER / "conversation.opus", talk, RATE, "OPUS", format="OGG")
 
 
