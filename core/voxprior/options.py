@@ -50,7 +50,7 @@ class EnhanceOptions(Options):
         None, ge=1, le=100, description=f"For `joint`; {DEFAULT_ITERATIONS} by default."
     )
     max_attenuation_db: float = Field(
-        35, ge=0, le=120, description="The most by which noise is turned down."
+        40, ge=0, le=120, description="The most by which noise is turned down."
     )
 
     @model_validator(mode="after")

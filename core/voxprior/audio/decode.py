@@ -18,7 +18,7 @@ MISREAD = ("MPEG", "GSM")  # it turns the padding after GSM into a loud burst
 KEPT_SUBTYPES = {"PCM_S8": "PCM_U8", "ALAC_24": "PCM_24", "ALAC_32": "PCM_32"} | {
     name: name for name in ("PCM_U8", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
 }
-CUT_SHORT = re.compile(r"(data|SSND) : \d+ \(should be|Calculated frame count \d+ does not")
+CUT_SHORT = re.compile(r"(data|SSND|Riff size) : \d+ \(should be")
 
 
 def open_source(file: IO[bytes]) -> Source:
