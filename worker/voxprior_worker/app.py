@@ -55,7 +55,11 @@ def run_worker(settings: Settings) -> None:
     @signals.worker_process_init.connect
     def start_child(**_: object) -> None:
         warm_up(recogniser)
-        _repeat(1.5, lambda: stopping.value or store.claims.announce_slot(_slot_name()))
+        _repeat(1.5, heartbeat)
+
+    def heartbeat() -> None:
+        if not stopping.value:
+            store.claims.announce_slot(_slot_name())
 
     @signals.worker_process_shutdown.connect
     def stop_child(**_: object) -> None:
@@ -98,7 +102,7 @@ def _sweep(store: Store) -> None:
         store.purge_log()
 
 
-def _repeat(seconds: float, chore: Callable[[], object]) -> None:
+def _repeat(seconds: float, chore: Callable[[], None]) -> None:
     def loop() -> None:
         while True:
             try:
