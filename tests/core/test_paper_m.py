@@ -40,7 +40,7 @@ def dense_signal(noisy, weighted_filter, noise_precision, delays):
     return mean, moments, covariance
 
 
-@given(st.integers(1, 40), st.integers(1, 6), st.integers(8, 30))
+@given(st.integers(1, 80), st.integers(1, 6), st.integers(8, 30))
 def test_the_banded_kernel_agrees_with_dense_matrices(blocks, order, length):
     rng = np.random.default_rng(blocks)
     noisy, precisions = rng.normal(size=(blocks, length)), rng.uniform(0.5, 5, blocks)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-LANES = 32
+LANES = 64  # the hot loops read it from a shape: LLVM unrolls a constant count, unvectorised
 kernel = numba.njit(cache=True, fastmath=True, error_model="numpy")
 
 
@@ -75,45 +75,45 @@ def _precision_band(filters: np.ndarray, precision: np.ndarray, length: int) -> 
 @kernel
 def _factorise(band: np.ndarray, vector: np.ndarray, length: int) -> None:
     """In place: D into band[:, 0] and L's columns after it, while solving L D x = vector."""
-    order = band.shape[1] - 1
-    column, lower = np.empty((order + 1, LANES)), np.empty(LANES)
+    order, lanes = band.shape[1] - 1, band.shape[2]
+    column, lower = np.empty((order + 1, lanes)), np.empty(lanes)
     for n in range(length):
         for d in range(order + 1):
-            for k in range(LANES):
+            for k in range(lanes):
                 column[d, k] = band[n, d, k]
-        for k in range(LANES):
+        for k in range(lanes):
             vector[n, k] /= column[0, k]
         for i in range(1, order + 1):
-            for k in range(LANES):
+            for k in range(lanes):
                 lower[k] = column[i, k] / column[0, k]
-            for k in range(LANES):
+            for k in range(lanes):
                 band[n, i, k] = lower[k]
                 vector[n + i, k] -= column[i, k] * vector[n, k]
             for d in range(order + 1 - i):
-                for k in range(LANES):
+                for k in range(lanes):
                     band[n + i, d, k] -= lower[k] * column[i + d, k]
 
 
 @kernel
 def _invert(band: np.ndarray, vector: np.ndarray, length: int) -> None:
     """In place: the band of J's inverse from its factors, while solving L' x = vector."""
-    order = band.shape[1] - 1
-    lower, total = np.empty((order + 1, LANES)), np.empty(LANES)
+    order, lanes = band.shape[1] - 1, band.shape[2]
+    lower, total = np.empty((order + 1, lanes)), np.empty(lanes)
     for n in range(length - 1, -1, -1):
         for d in range(order + 1):
-            for k in range(LANES):
+            for k in range(lanes):
                 lower[d, k] = band[n, d, k]
         for d in range(order, -1, -1):
-            for k in range(LANES):
+            for k in range(lanes):
                 total[k] = 0 if d else 1 / lower[0, k]
             for i in range(1, order + 1):
                 row, offset = n + min(i, d), abs(i - d)
-                for k in range(LANES):
+                for k in range(lanes):
                     total[k] -= lower[i, k] * band[row, offset, k]
-            for k in range(LANES):
+            for k in range(lanes):
                 band[n, d, k] = total[k]
         for i in range(1, order + 1):
-            for k in range(LANES):
+            for k in range(lanes):
                 vector[n, k] -= lower[i, k] * vector[n + i, k]
 
 
