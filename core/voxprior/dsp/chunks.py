@@ -8,8 +8,8 @@ import numpy as np
 from voxprior.dsp.stft import frame_count
 
 CORE_FRAMES = 2000  # 32 s
-CORE_SAMPLES = 3_000_000  # over all channels, which shortens chunks at high rates
-MIN_CORE_FRAMES = 256
+CORE_SAMPLES = 2_000_000  # over all channels, which shortens chunks at high rates
+MIN_CORE_FRAMES = 64
 CONTEXT_FRAMES = 64  # 1 s on each side, which the models see and nobody hears twice
 
 

@@ -59,6 +59,7 @@ def enhance(
         ]
         sink.spectra("enhanced", step.chunk, heard)
         sink.audio(joiner.samples(step.chunk, heard, recording.rate))
+        del speech, heard  # or they would still be held while the next chunk's are made
 
     states = ["silence", *(known.names if known else ["speech"])]
     common = scan.finish(
