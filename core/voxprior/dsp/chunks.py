@@ -11,6 +11,7 @@ CORE_FRAMES = 2000  # 32 s
 CORE_SAMPLES = 2_000_000  # over all channels, which shortens chunks at high rates
 MIN_CORE_FRAMES = 64
 CONTEXT_FRAMES = 64  # 1 s on each side, which the models see and nobody hears twice
+LARGEST_SCALE = 1e15  # keeps a PSD within float32, at 300 dB over full scale
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,11 @@ class Chunk:
     dtype: np.dtype  # of the true samples
     core: slice  # the frames that this chunk answers for
     hop: int
+
+    @property
+    def power_scale(self) -> float:
+        """Multiplies powers back to their true size."""
+        return min(self.scale, LARGEST_SCALE) ** 2
 
     @classmethod
     def of(cls, block: np.ndarray, core: slice, hop: int) -> "Chunk":

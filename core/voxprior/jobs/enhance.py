@@ -44,9 +44,9 @@ def enhance(
                 clip,
                 recording.report,
             )
-        return {"learned": methods.learned, "codebook": methods.codebook}[options.method](
-            analysis, clip
-        )
+        if options.method == "codebook":
+            return methods.codebook(analysis, clip)
+        return methods.learned(analysis, clip)
 
     for step in scan:
         speech = [find_speech(analysis, clip.scaled_for(step.chunk)) for analysis in step.channels]

@@ -4,7 +4,7 @@ import numpy as np
 
 from voxprior.audio.recording import Recording
 from voxprior.dsp import stft
-from voxprior.dsp.chunks import Chunk
+from voxprior.dsp.chunks import LARGEST_SCALE, Chunk
 from voxprior.dsp.pooling import Pooled
 from voxprior.enhancement import methods
 from voxprior.jobs.scan import Scan
@@ -14,7 +14,6 @@ from voxprior.options import NoiseOptions
 from voxprior.results import Levels, NoiseResult
 
 LEVEL_FRAMES, MOST_LEVELS = 4, 2000
-LARGEST_SCALE = 1e15  # keeps a PSD within float32, at 300 dB over full scale
 
 
 def estimate_noise(
@@ -35,7 +34,7 @@ def estimate_noise(
             [methods.beside_noise(*pair) for pair in zip(step.channels, estimates, strict=True)],
         )
         total = np.sum([estimate.psd[step.chunk.core] for estimate in estimates], axis=0)
-        psd = total * (density * min(step.chunk.scale, LARGEST_SCALE) ** 2)
+        psd = total * (density * step.chunk.power_scale)
         sink.rows("psd", psd)
         levels.add(psd.sum(axis=1, keepdims=True) * frequencies[1])
         spectrum += psd.sum(axis=0)
@@ -68,9 +67,7 @@ class NoiseClip:
         for chunk, channels in Scan(clip, Sink()):
             for analysis in channels:
                 powers = stft.fit_bins(analysis.periodogram[chunk.core], stft.MODEL_BINS)
-                self._powers += (
-                    powers.sum(axis=0, dtype=float) * min(chunk.scale, LARGEST_SCALE) ** 2
-                )
+                self._powers += powers.sum(axis=0, dtype=float) * chunk.power_scale
                 frames += int(powers.any(axis=1).sum())
         self._powers *= rate / clip.rate / max(frames, 1)
 

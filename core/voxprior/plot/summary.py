@@ -7,12 +7,11 @@ import numpy as np
 from voxprior.dsp import stft
 from voxprior.dsp.chunks import Chunk
 from voxprior.dsp.pooling import Pooled
-from voxprior.jobs.sink import Sink
 
 COLUMNS, ROWS = 1000, 128
 
 
-class Spectrograms(Sink):
+class Spectrograms:
     def __init__(self, rate: int) -> None:
         self._rate = rate
         self._pooled: dict[str, Pooled] = {}
@@ -22,7 +21,7 @@ class Spectrograms(Sink):
         bins = chunk.hop // group * group
         powers = np.mean([stft.power(channel[chunk.core, :bins]) for channel in channels], axis=0)
         rows = np.mean([powers[:, offset::group] for offset in range(group)], axis=0)
-        density = 2 * min(chunk.scale, 1e15) ** 2 / self._rate
+        density = 2 * chunk.power_scale / self._rate
         self._pooled.setdefault(name, Pooled(COLUMNS)).add(rows * density)
 
     def arrays(self) -> dict[str, np.ndarray]:
