@@ -47,11 +47,8 @@ def write_recording(
         position = 0
         for data, duration in packets * repeats:  # encoded once, as encoding an hour takes minutes
             packet = av.Packet(data)
-            packet.stream, packet.time_base, packet.duration = (
-                stream,
-                stream.codec_context.time_base,
-                duration,
-            )
+            packet.stream, packet.time_base = stream, stream.codec_context.time_base
+            packet.duration = duration
             packet.pts = packet.dts = position
             container.mux(packet)
             position += duration

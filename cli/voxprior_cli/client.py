@@ -21,7 +21,7 @@ from voxprior import results
 from voxprior.errors import VoxpriorError
 from voxprior_cli.common import replacing
 from voxprior_store import views
-from voxprior_store.errors import Problem
+from voxprior_store.errors import CANCELLED, Problem
 
 File = str | os.PathLike[str]
 ResultKind = TypeVar("ResultKind", bound=results.Result)
@@ -127,9 +127,7 @@ class Client:
                 self._call("POST", f"{job.links['self']}/cancel")
             raise
         if job.status != "succeeded":
-            raise ServerError(
-                job.error or Problem.new(409, "job_cancelled", "The job was cancelled.")
-            )
+            raise ServerError(job.error or CANCELLED)
         return job
 
     def _call(self, method: str, url: str, **request: Any) -> Any:

@@ -1,35 +1,28 @@
 """Running the library on files."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Self, TypeVar, get_args
 
-import numpy as np
-
 from voxprior.audio.decode import open_source
-from voxprior.audio.encode import Encoder
 from voxprior.audio.recording import Recording
 from voxprior.audio.source import Source
-from voxprior.dsp.chunks import Chunk
 from voxprior.errors import InvalidInput
-from voxprior.jobs.enhance import enhance
-from voxprior.jobs.sink import Sink
+from voxprior.jobs.rendering import Rendering
 from voxprior.options import AudioFormat, EnhanceOptions
-from voxprior.plot.summary import Spectrograms
 from voxprior.results import EnhanceResult, Result
 from voxprior_cli.common import refuse_overwrite, replacing
 from voxprior_store.settings import EnvironmentLimits
 
-FORMATS: dict[str, AudioFormat] = {f".{name}": name for name in get_args(AudioFormat)} | {
-    ".ogg": "opus"
-}
+FORMATS: dict[str, AudioFormat] = {".ogg": "opus"}
+FORMATS |= {f".{name}": name for name in get_args(AudioFormat)}
 AnyResult = TypeVar("AnyResult", bound=Result)
 
 
-class Run(Sink):
+class Run(Rendering):
     """One job's open files, and the sink that it writes to."""
 
     def __init__(
@@ -41,15 +34,12 @@ class Run(Sink):
         progress: Callable[[float], None],
     ) -> None:
         refuse_overwrite([plot], [source, noise])
-        self.encoder: Encoder | None = None
         self._plot, self._files, limits = plot, ExitStack(), EnvironmentLimits()
         with self._files:
-            self.recording = Recording(
-                self._open(source), channel=channel, limits=limits, progress=progress
-            )
+            audio = Recording(self._open(source), channel=channel, limits=limits, progress=progress)
             self.noise = Recording(self._open(noise), limits=limits) if noise else None
             self._files = self._files.pop_all()
-        self._spectrograms = Spectrograms(self.recording.rate)
+        super().__init__(audio, draws=plot is not None)
 
     def __enter__(self) -> Self:
         return self
@@ -57,20 +47,12 @@ class Run(Sink):
     def __exit__(self, *_: object) -> None:
         self._files.close()
 
-    def audio(self, samples: np.ndarray) -> None:
-        if self.encoder:
-            self.encoder.write(samples)
-
-    def spectra(self, name: str, chunk: Chunk, channels: Sequence[np.ndarray]) -> None:
-        if self._plot:
-            self._spectrograms.spectra(name, chunk, channels)
-
     def finish(self, result: AnyResult) -> AnyResult:
         if self._plot:
             from voxprior.plot.figure import draw
 
             with replacing(self._plot) as file:
-                file.write(draw(result, self._spectrograms.arrays()))
+                file.write(draw(result, self.spectrograms.arrays()))
         return result
 
     def _open(self, path: Path) -> Source:
@@ -99,7 +81,5 @@ def enhance_file(
         )
     with Run(source, options.channel, noise, plot, progress) as run:
         with replacing(output) as file:
-            with Encoder(file, format, run.recording) as run.encoder:
-                result = enhance(run.recording, options, run, noise=run.noise)
-            result = result.model_copy(update={"output": run.encoder.info()})
+            result = run.enhance_into(file, format, options, noise=run.noise)
         return run.finish(result)

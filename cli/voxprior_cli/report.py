@@ -37,13 +37,11 @@ def show(result: results.Result, as_json: bool) -> None:
     match result:
         case results.EnhanceResult():
             snr = _number(result.snr_db)
-            print(
-                f"Enhanced {result.input.seconds:.1f} s with {result.method}. Input SNR: {snr} dB."
-            )
+            done = f"Enhanced {result.input.seconds:.1f} s with {result.method}."
+            print(f"{done} Input SNR: {snr} dB.")
         case results.NoiseResult():
-            print(
-                f"Noise level: {_number(result.level_dbfs)} dBFS. SNR: {_number(result.snr_db)} dB."
-            )
+            level, snr = _number(result.level_dbfs), _number(result.snr_db)
+            print(f"Noise level: {level} dBFS. SNR: {snr} dB.")
             table(["Octave, Hz", "Level, dBFS"], _octave_levels(result))
         case results.ActivityResult():
             print(f"{result.speech_seconds:.1f} s of speech in {result.input.seconds:.1f} s.")
@@ -63,9 +61,9 @@ def show(result: results.Result, as_json: bool) -> None:
 
 def show_speakers(speakers: Iterable["Speaker"]) -> None:
     rows = [(s.id, s.name or "", f"{s.speech_seconds:.1f}", len(s.enrolments)) for s in speakers]
-    table(["Speaker", "Name", "Speech, s", "Enrolments"], rows) if rows else print(
-        "Nobody is enrolled."
-    )
+    table(["Speaker", "Name", "Speech, s", "Enrolments"], rows)
+    if not rows:
+        print("Nobody is enrolled.")
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

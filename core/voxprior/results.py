@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from voxprior.options import ActivityMethod, AudioFormat, EnhanceMethod, IdentifyMethod, NoiseMethod
 
+VerifyDecision = Literal["accepted", "rejected", "not_enough_speech"]
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, protected_namespaces=())
@@ -63,7 +65,7 @@ class IdentifyResult(Result):
 
 
 class VerifyResult(Result):
-    decision: Literal["accepted", "rejected", "not_enough_speech"]
+    decision: VerifyDecision
     score: float | None
     threshold: float
     speech_seconds: float

@@ -30,12 +30,8 @@ def byte_range(header: str | None, size: int) -> range | None:
         else range(max(size - int(last), 0), size)
     )
     if not wanted:
-        raise refusal(
-            416,
-            "invalid_range",
-            f"The file has {size} bytes.",
-            {"Content-Range": f"bytes */{size}"},
-        )
+        headers = {"Content-Range": f"bytes */{size}"}
+        raise refusal(416, "invalid_range", f"The file has {size} bytes.", headers)
     return wanted
 
 

@@ -18,6 +18,11 @@ def encode_rows(archive: str, rows: np.ndarray) -> bytes:
         return (10 * np.log10(rows) if archive == "psd" else rows).astype("<f2").tobytes()
 
 
+def _decode_rows(archive: str, data: bytes) -> np.ndarray:
+    values = np.frombuffer(data, "<f2").astype("<f4")
+    return np.exp(values * np.float32(np.log(10) / 10)) if archive == "psd" else values
+
+
 def to_npz(arrays: dict[str, np.ndarray]) -> bytes:
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
@@ -39,12 +44,7 @@ def stream_npz(
         with npz.open(f"{archive}.npy", "w", force_zip64=True) as entry:
             np.lib.format.write_array_header_1_0(entry, header)
             for chunk in rows:
-                values = np.frombuffer(chunk, "<f2").astype("<f4")
-                entry.write(
-                    (
-                        np.exp(values * np.float32(np.log(10) / 10)) if archive == "psd" else values
-                    ).tobytes()
-                )
+                entry.write(_decode_rows(archive, chunk).tobytes())
                 yield outlet.drain()
         for name, values in labels.items():
             with npz.open(f"{name}.npy", "w") as entry:

@@ -71,9 +71,8 @@ class Blobs:
                 chunk = _pack(chunk, pcm_channels) if pcm_channels else chunk
                 self.admit(len(chunk), share)
                 fields = {str(index): chunk, "pending": b""}
-                self._redis.pipeline().hset(key, mapping=fields).expire(
-                    key, PENDING_SECONDS
-                ).execute()
+                pipe = self._redis.pipeline().hset(key, mapping=fields)
+                pipe.expire(key, PENDING_SECONDS).execute()
         except Exception:
             self.discard([blob])
             raise

@@ -52,3 +52,6 @@ class Problem(BaseModel):
     def of(cls, error: VoxpriorError) -> "Problem":
         status = next((status for kind, status in STATUSES if isinstance(error, kind)), 500)
         return cls.new(status, error.code, error.detail)
+
+
+CANCELLED = Problem.new(409, "job_cancelled", "The job was cancelled.")

@@ -115,9 +115,7 @@ class Jobs:
     def end(self, pipe: Pipeline, job: Job, status: Status, **outcome: Any) -> None:
         """Queue the writes that finish a job. Its inputs go, and the rest shares one expiry."""
         finished = now()
-        expires = (finished + timedelta(seconds=self._settings.result_ttl + 1)).replace(
-            microsecond=0
-        )
+        expires = finished.replace(microsecond=0) + timedelta(seconds=self._settings.result_ttl + 1)
         ending = {"status": status, "finished_at": finished, "expires_at": expires, "token": None}
         job, until = job.model_copy(update=ending | outcome), int(expires.timestamp())
         save(pipe, job)
@@ -125,9 +123,8 @@ class Jobs:
         blobs.keep(pipe, job.outputs.values(), until)
         for key in (keys.job(job.id), *_idempotency(job)):
             pipe.expireat(key, until)
-        pipe.zrem(keys.ACTIVE, job.id).zrem(keys.LONG_WAITING, job.id).srem(
-            keys.LONG_RUNNING, job.id
-        )
+        pipe.zrem(keys.ACTIVE, job.id).zrem(keys.LONG_WAITING, job.id)
+        pipe.srem(keys.LONG_RUNNING, job.id)
         pipe.zadd(keys.ENDED, {f"{job.tenant}:{job.id}": until})
         if job.webhook:
             pipe.zadd(keys.WEBHOOKS, {job.id: 0})

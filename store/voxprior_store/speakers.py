@@ -29,15 +29,14 @@ class Speakers:
 
     def get(self, tenant: str, id: str) -> Speaker:
         if not (speaker := self.find(tenant, id)):
-            raise not_enrolled(id)
+            raise _not_enrolled(id)
         return speaker
 
     def require(self, tenant: str, ids: Sequence[str]) -> None:
-        for id, score in zip(
-            ids, self._redis.zmscore(keys.speakers(tenant), list(ids)), strict=True
-        ):
+        scores = self._redis.zmscore(keys.speakers(tenant), list(ids))
+        for id, score in zip(ids, scores, strict=True):
             if score is None:
-                raise not_enrolled(id)
+                raise _not_enrolled(id)
 
     def count(self, tenant: str) -> int:
         return self._redis.zcard(keys.speakers(tenant))
@@ -74,12 +73,13 @@ class Speakers:
         _attach(pipe, tenant, speaker, addition.enrolments, derived)
         return speaker
 
-    def put(self, tenant: str, speaker: Speaker, *, replace: bool) -> bool:
-        """Store an imported speaker. Returns whether it replaced one."""
+    def put(self, tenant: str, speaker: Speaker, *, replace: bool) -> None:
+        """Store an imported speaker."""
 
         def write(pipe: Pipeline, earlier: Speaker | None) -> None:
             if earlier and not replace:
-                raise speaker_exists(speaker.id)
+                detail = f"The speaker {speaker.id} exists. Pass replace=true to overwrite."
+                raise Conflict("speaker_exists", detail)
             blobs.require_whole(pipe, [enrolment.speech for enrolment in speaker.enrolments])
             pipe.multi()
             if earlier:
@@ -88,12 +88,12 @@ class Speakers:
                 pipe, tenant, speaker, speaker.enrolments, [Derived()] * len(speaker.enrolments)
             )
 
-        return self._change(tenant, speaker.id, write) is not None
+        self._change(tenant, speaker.id, write)
 
     def drop_enrolment(self, tenant: str, id: str, enrolment_id: str) -> None:
         def drop(pipe: Pipeline, speaker: Speaker | None) -> None:
             if not speaker:
-                raise not_enrolled(id)
+                raise _not_enrolled(id)
             dropped = [e for e in speaker.enrolments if e.id == enrolment_id]
             if not dropped:
                 raise NotFound("enrolment_not_found", f"The speaker {id} has no such enrolment.")
@@ -126,7 +126,7 @@ class Speakers:
                 pipe.delete(keys.speaker(tenant, id)).zrem(keys.speakers(tenant), id)
 
         if not self._change(tenant, id, erase) and not pending:
-            raise not_enrolled(id)
+            raise _not_enrolled(id)
 
     def revision(self, tenant: str) -> object:
         """Changes with every change to a tenant's voiceprints."""
@@ -163,12 +163,8 @@ class Speakers:
         return found
 
 
-def not_enrolled(id: str) -> NotFound:
+def _not_enrolled(id: str) -> NotFound:
     return NotFound("speaker_not_found", f"No speaker {id} is enrolled.")
-
-
-def speaker_exists(id: str) -> Conflict:
-    return Conflict("speaker_exists", f"The speaker {id} exists. Pass replace=true to overwrite.")
 
 
 def _attach(

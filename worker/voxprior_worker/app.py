@@ -21,6 +21,7 @@ from voxprior_store.queue import REFRESH_SPEAKERS, RUN_JOB
 from voxprior_store.settings import Settings
 from voxprior_store.store import Store
 from voxprior_worker.attempt import Attempt
+from voxprior_worker.handlers import handle
 from voxprior_worker.voices import Voices
 from voxprior_worker.warm_up import warm_up
 from voxprior_worker.webhooks import deliver_due
@@ -45,7 +46,7 @@ def run_worker(settings: Settings) -> None:
     @celery.task(name=RUN_JOB, shared=False)
     def run_job(id: str) -> None:
         if job := store.claims.claim(id):
-            Attempt(store, voices, job, lambda: bool(stopping.value)).run()
+            Attempt(store, voices, job, lambda: bool(stopping.value)).run(handle)
 
     @celery.task(name=REFRESH_SPEAKERS, shared=False)
     def refresh_speakers(tenant: str) -> None:

@@ -15,11 +15,10 @@ from voxprior.audio.decode import open_source
 from voxprior.audio.recording import Recording
 from voxprior.errors import VoxpriorError
 from voxprior_store.blobs import Share
-from voxprior_store.claims import ClaimLost
+from voxprior_store.claims import ClaimLost, Commit
 from voxprior_store.errors import Problem
 from voxprior_store.records import Blob, Job, Upload
 from voxprior_store.store import Store
-from voxprior_worker.handlers import handle
 from voxprior_worker.voices import Voices
 
 log = logging.getLogger("voxprior.worker")
@@ -42,7 +41,7 @@ class Attempt:
         self._progress, self._long, self._idle_renewals = 0.0, False, 0
         self._lost, self._over = threading.Event(), threading.Event()
 
-    def run(self) -> None:
+    def run(self, handle: Callable[["Attempt"], Commit]) -> None:
         job, claims, started = self.job, self.store.claims, time.monotonic()
         facts = {"job": job.id, "kind": job.kind, "attempt": job.attempts}
         threading.Thread(target=self._keep_lease, daemon=True).start()
@@ -50,9 +49,8 @@ class Attempt:
             self._resources.callback(self._over.set)
             try:
                 claims.succeed(job, handle(self), self.outputs)
-                log.info(
-                    "job succeeded", extra=facts | {"seconds": round(time.monotonic() - started, 3)}
-                )
+                seconds = round(time.monotonic() - started, 3)
+                log.info("job succeeded", extra=facts | {"seconds": seconds})
             except ClaimLost:
                 log.info("job released", extra=facts)
             except VoxpriorError as error:
@@ -113,11 +111,9 @@ class Attempt:
     def _keep_lease(self) -> None:
         while not self._over.wait(RENEW_SECONDS):
             self._idle_renewals += 1
-            if (
-                self._idle_renewals > STALL_RENEWALS
-            ):  # only ending the process frees a stuck decoder
+            if self._idle_renewals > STALL_RENEWALS:
                 log.error("job stalled", extra={"job": self.job.id})
-                os._exit(1)
+                os._exit(1)  # only ending the process frees a stuck decoder
             try:
                 self.store.claims.renew(self.job, self._progress)
             except ClaimLost:

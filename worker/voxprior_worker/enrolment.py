@@ -1,7 +1,7 @@
 """Adding recordings to a speaker."""
 
 import io
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from redis.client import Pipeline
 
@@ -17,13 +17,11 @@ from voxprior_store import views
 from voxprior_store.blobs import Share
 from voxprior_store.claims import Commit
 from voxprior_store.records import Enrolment, Speaker
+from voxprior_worker.attempt import Attempt
 from voxprior_worker.voices import to_derived
 
-if TYPE_CHECKING:
-    from voxprior_worker.attempt import Attempt
 
-
-def enrol(attempt: "Attempt") -> Commit:
+def enrol(attempt: Attempt) -> Commit:
     job, speakers, recogniser = attempt.job, attempt.store.speakers, attempt.voices.recogniser
     (id,) = job.speakers or []
     earlier = speakers.find(job.tenant, id) or Speaker(id=id)

@@ -1,32 +1,22 @@
 """A job's large outputs, gathered in scratch files and then stored."""
 
 import io
-from collections.abc import Sequence
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import numpy as np
 
-from voxprior.audio.encode import Encoder
-from voxprior.dsp.chunks import Chunk
-from voxprior.jobs.sink import Sink
-from voxprior.plot.summary import Spectrograms
+from voxprior.audio.recording import Recording
+from voxprior.jobs.rendering import Rendering
 from voxprior_store import arrays
-
-if TYPE_CHECKING:
-    from voxprior_worker.attempt import Attempt
+from voxprior_worker.attempt import Attempt
 
 
-class StoredOutputs(Sink):
-    def __init__(self, attempt: "Attempt", rate: int) -> None:
-        self.encoder: Encoder | None = None
+class StoredOutputs(Rendering):
+    def __init__(self, attempt: Attempt, recording: Recording) -> None:
+        super().__init__(recording)
         self._attempt = attempt
         self._rows: dict[str, IO[bytes]] = {}
         self._arrays: dict[str, dict[str, np.ndarray]] = {}
-        self._spectrograms = Spectrograms(rate)
-
-    def audio(self, samples: np.ndarray) -> None:
-        if self.encoder:
-            self.encoder.write(samples)
 
     def rows(self, archive: str, rows: np.ndarray) -> None:
         if archive not in self._rows:
@@ -36,11 +26,8 @@ class StoredOutputs(Sink):
     def array(self, archive: str, name: str, values: np.ndarray) -> None:
         self._arrays.setdefault(archive, {})[name] = values
 
-    def spectra(self, name: str, chunk: Chunk, channels: Sequence[np.ndarray]) -> None:
-        self._spectrograms.spectra(name, chunk, channels)
-
     def store(self) -> None:
         files = {f"{archive}/rows": file for archive, file in self._rows.items()}
-        for archive, named in (self._arrays | {"plot": self._spectrograms.arrays()}).items():
+        for archive, named in (self._arrays | {"plot": self.spectrograms.arrays()}).items():
             files[f"{archive}/arrays"] = io.BytesIO(arrays.to_npz(named))
         self._attempt.outputs |= {name: self._attempt.write(file) for name, file in files.items()}

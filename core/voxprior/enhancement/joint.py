@@ -63,9 +63,8 @@ class Library:
         """(16), given E[tau_eps] C."""
         order = weighted_moments.shape[1] - 1
         prior = assignment.components @ self.natural
-        precision = weighted_moments[:, 1:, 1:] - 2 * prior[:, 1 + order :].reshape(
-            -1, order, order
-        )
+        prior_precision = -2 * prior[:, 1 + order :].reshape(-1, order, order)
+        precision = weighted_moments[:, 1:, 1:] + prior_precision
         pull = weighted_moments[:, 1:, 0] + prior[:, 1 : 1 + order]
         covariance = np.linalg.inv(precision)
         return Coefficients(np.einsum("kij,kj->ki", covariance, pull), covariance)

@@ -41,13 +41,8 @@ def _network_speech(analysis: Analysis, clip: np.ndarray | None) -> np.ndarray:
     speech = analysis.prior.speech
     if clip is None:
         return speech
-    seen, found = (
-        stft.fit_bins(psd, MODEL_BINS)
-        for psd in (
-            smooth_both_ways(analysis.periodogram),
-            estimators.estimate(analysis, "learned", None).psd,
-        )
-    )
+    seen = stft.fit_bins(smooth_both_ways(analysis.periodogram), MODEL_BINS)
+    found = stft.fit_bins(estimators.estimate(analysis, "learned", None).psd, MODEL_BINS)
     missed, powers = np.maximum(np.minimum(clip, seen) - found, 0), stft.power(speech)
     return speech * (powers / (powers + missed + TINY_POWER))
 

@@ -12,10 +12,9 @@ def detect_speech(recording: Recording, options: ActivityOptions, sink: Sink) ->
     scan = Scan(recording, sink)
     for step in scan:
         if options.method == "joint":
-            library = methods.speaker_library()
-            scan.note(step, [methods.joint(analysis, library) for analysis in step.channels])
+            scan.note(step, step.each(methods.joint, methods.speaker_library()))
         else:
-            scan.note(step, [methods.learned(analysis) for analysis in step.channels])
+            scan.note(step, step.each(methods.learned))
     segments = scan.timeline.segments(options)
     return ActivityResult(
         **scan.finish(["silence", "speech"]),

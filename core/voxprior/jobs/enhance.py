@@ -36,20 +36,14 @@ def enhance(
     def find_speech(analysis: Analysis, clip: np.ndarray | None) -> methods.Speech:
         if options.method == "joint":
             iterations = options.iterations or DEFAULT_ITERATIONS
-            return methods.joint(
-                analysis,
-                library,
-                iterations,
-                options.noise_model == "white",
-                clip,
-                recording.report,
-            )
+            white = options.noise_model == "white"
+            return methods.joint(analysis, library, iterations, white, clip, recording.report)
         if options.method == "codebook":
             return methods.codebook(analysis, clip)
         return methods.learned(analysis, clip)
 
     for step in scan:
-        speech = [find_speech(analysis, clip.scaled_for(step.chunk)) for analysis in step.channels]
+        speech = step.each(find_speech, clip.scaled_for(step.chunk))
         scan.note(step, speech)
         if identification:
             identification.hear(step, speech)

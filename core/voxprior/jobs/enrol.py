@@ -27,7 +27,7 @@ def keep_speech(recording: Recording) -> np.ndarray:
         scan = Scan(recording, Sink())
         for step in scan:
             check_kept_seconds(recording.frames / recording.rate)
-            scan.note(step, [methods.learned(analysis) for analysis in step.channels])
+            scan.note(step, step.each(methods.learned))
         channel = scan.timeline.only_talker()
     samples = at_model_rate(recording, channel, MAX_KEPT_SECONDS)
     check_kept_seconds(recording.frames / recording.rate)

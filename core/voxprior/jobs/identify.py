@@ -1,7 +1,8 @@
 """Who is talking, and when."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from voxprior.errors import InvalidInput
 from voxprior.jobs.scan import Scan, Step
 from voxprior.jobs.sink import Sink
 from voxprior.options import IdentifyOptions
+from voxprior.prior.analysis import Analysis
 from voxprior.results import Candidate, IdentifyResult, SpeakerTime
 from voxprior.speakers.gallery import Gallery
-from voxprior.speakers.listener import MIN_SPEECH_SECONDS, Listener
+from voxprior.speakers.listener import MIN_SPEECH_SECONDS, Listener, Verdict
 from voxprior.speakers.paper_listeners import JointListener, MfccListener
 from voxprior.speakers.voiceprint_listener import MOST_STATES, VoiceprintListener
 
@@ -28,16 +30,12 @@ def identify(
         )
     scan = Scan(recording, sink)
     identification = Identification(scan, options, gallery)
-    joint = options.method == "joint"
-    library = methods.speaker_library([voice.ar_gmm for voice in gallery.voices] if joint else [])
+    find_speech: Callable[[Analysis], methods.Speech] = methods.learned
+    if options.method == "joint":
+        library = methods.speaker_library([voice.ar_gmm for voice in gallery.voices])
+        find_speech = partial(methods.joint, library=library, between=recording.report)
     for step in scan:
-        speech = [
-            methods.joint(analysis, library, between=recording.report)
-            if joint
-            else methods.learned(analysis)
-            for analysis in step.channels
-        ]
-        scan.note(step, identification.hear(step, speech))
+        scan.note(step, identification.hear(step, step.each(find_speech)))
     states = gallery.names
     if options.method == "voiceprint":
         states = [*states, "<other>"] if len(states) <= MOST_STATES else ["speech"]
@@ -54,9 +52,8 @@ class Identification:
         self._listeners: list[Listener]
         if options.method == "voiceprint":
             default = gallery.recogniser.calibration.threshold_among(len(gallery))
-            self._threshold = threshold = (
-                default if options.threshold is None else options.threshold
-            )
+            threshold = default if options.threshold is None else options.threshold
+            self._threshold = threshold
             self._listeners = [VoiceprintListener(gallery, threshold) for _ in channels]
         else:
             kind = JointListener if options.method == "joint" else MfccListener
@@ -88,16 +85,7 @@ class Identification:
                 spoken.update({segment.speaker: segment.end - segment.start})
 
         main = max(verdicts.values(), key=lambda v: (v.named, v.seconds), default=None)
-        candidates = (
-            [
-                Candidate(
-                    speaker=self._names[i], score=main.scores[i], probability=main.probabilities[i]
-                )
-                for i in np.argsort(-main.scores)[: self._options.top]
-            ]
-            if main
-            else []
-        )
+        candidates = self._ranked(main) if main else []
         named = bool(main and main.named)
         return IdentifyResult(
             **common,
@@ -110,3 +98,10 @@ class Identification:
             segments=segments,
             speakers=[SpeakerTime(speaker=s, seconds=round(t, 3)) for s, t in spoken.most_common()],
         )
+
+    def _ranked(self, verdict: Verdict) -> list[Candidate]:
+        scores, probabilities = verdict.scores, verdict.probabilities
+        return [
+            Candidate(speaker=self._names[i], score=scores[i], probability=probabilities[i])
+            for i in np.argsort(-scores)[: self._options.top]
+        ]

@@ -25,14 +25,8 @@ def estimate_noise(
     density = stft.bin_weights(len(frequencies)) / np.float32(recording.rate * recording.channels)
     levels, spectrum = Pooled(MOST_LEVELS, LEVEL_FRAMES), np.zeros(len(frequencies))
     for step in scan:
-        estimates = [
-            estimators.estimate(analysis, options.method, clip.scaled_for(step.chunk))
-            for analysis in step.channels
-        ]
-        scan.note(
-            step,
-            [methods.beside_noise(*pair) for pair in zip(step.channels, estimates, strict=True)],
-        )
+        estimates = step.each(estimators.estimate, options.method, clip.scaled_for(step.chunk))
+        scan.note(step, list(map(methods.beside_noise, step.channels, estimates)))
         total = np.sum([estimate.psd[step.chunk.core] for estimate in estimates], axis=0)
         psd = total * (density * step.chunk.power_scale)
         sink.rows("psd", psd)

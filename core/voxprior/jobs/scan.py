@@ -1,7 +1,7 @@
 """The pass over a recording that every job makes, and what it notes down on the way."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,10 +14,17 @@ from voxprior.jobs.sink import Sink
 from voxprior.jobs.timeline import Timeline
 from voxprior.prior.analysis import Analysis
 
+Found = TypeVar("Found")
+
 
 class Step(NamedTuple):
     chunk: Chunk
-    channels: list[Analysis]
+    channels: list[Analysis]  # much stereo is one signal twice, and those share an analysis
+
+    def each(self, work: Callable[..., Found], *arguments: object) -> list[Found]:
+        """`work(analysis, *arguments)` for every channel, done once for those that are the same."""
+        done = {analysis: work(analysis, *arguments) for analysis in dict.fromkeys(self.channels)}
+        return [done[analysis] for analysis in self.channels]
 
 
 class Scan:
@@ -29,7 +36,6 @@ class Scan:
 
     def __iter__(self) -> Iterator[Step]:
         for chunk in chunks(self.recording.blocks(), self.hop, self.recording.channels):
-            # Much stereo is one signal twice, and the network need hear it only once.
             first = Analysis(chunk.samples[0], self.hop, chunk.core)
             channels = [first] + [
                 first

@@ -101,18 +101,12 @@ class Timeline:
         for channel in talkers:
             states = self.speech(channel, options) * (labels[channel] + 2 if labels else 1)
             for first, stop, state in zip(*runs(states), strict=True):
-                start, end = np.clip(
-                    np.array([first - 0.5, stop - 0.5]) * self.frame_seconds, 0, seconds
-                ).round(3)
+                edges = np.array([first - 0.5, stop - 0.5]) * self.frame_seconds
+                start, end = np.minimum(np.maximum(edges, 0).round(3), seconds)
+                speaker = names[state - 2] if state > 1 else None
+                own = channel if len(talkers) > 1 else None
                 if state and end > start:
-                    found.append(
-                        Segment(
-                            start=start,
-                            end=min(end, seconds),
-                            speaker=names[state - 2] if state > 1 else None,
-                            channel=channel if len(talkers) > 1 else None,
-                        )
-                    )
+                    found.append(Segment(start=start, end=end, speaker=speaker, channel=own))
         return sorted(found, key=lambda segment: segment.start)
 
     def _same_talker(self, first: int, second: int) -> bool:

@@ -16,7 +16,7 @@ class Spectrograms:
         self._rate = rate
         self._pooled: dict[str, Pooled] = {}
 
-    def spectra(self, name: str, chunk: Chunk, channels: Sequence[np.ndarray]) -> None:
+    def add(self, name: str, chunk: Chunk, channels: Sequence[np.ndarray]) -> None:
         group = chunk.hop // ROWS or 1
         bins = chunk.hop // group * group
         powers = np.mean([stft.power(channel[chunk.core, :bins]) for channel in channels], axis=0)

@@ -12,7 +12,7 @@ from voxprior_service import forms, problems
 from voxprior_service.dependencies import StoreArg, Tenant, Wait, v1_router
 from voxprior_service.submission import accept
 from voxprior_store import views
-from voxprior_store.errors import Problem
+from voxprior_store.errors import CANCELLED
 
 router = v1_router("submit", 400, 409, 413, 415, 429, 500)
 ANSWERS: dict[str, Any] = {
@@ -48,10 +48,8 @@ class Submitter:
         job = await self.request.app.state.waiter.wait(job, self.wait)
         headers = {"Location": f"/v1/jobs/{job.id}"}
         if self.wait and job.finished and job.status != "succeeded":
-            cancelled = Problem.new(409, "job_cancelled", "The job was cancelled.")
-            return problems.respond(
-                (job.error or cancelled).model_copy(update={"job": job.id}), headers
-            )
+            problem = (job.error or CANCELLED).model_copy(update={"job": job.id})
+            return problems.respond(problem, headers)
         status = 200 if self.wait and job.finished else 202
         return Response(views.Job.of(job).model_dump_json(), status, headers, "application/json")
 
