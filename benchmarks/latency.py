@@ -58,10 +58,8 @@ def throughput(corpus: Corpus) -> None:
 
 def many_speakers(corpus: Corpus) -> None:
     """The extra speakers are only voiceprints, real ones plus noise, written to the store."""
-    table, rng = (
-        Table("Enrolled speakers", "Identifying 3 s over HTTP, ms", digits=0),
-        np.random.default_rng(0),
-    )
+    table = Table("Enrolled speakers", "Identifying 3 s over HTTP, ms", digits=0)
+    rng = np.random.default_rng(0)
     audio, voices = corpus.files("speakers/clean")[0].read_bytes(), list(enrolled(corpus).values())
     with scratch_service() as (service, _):
         identify = partial(service.api.run, "identify", audio)
@@ -69,12 +67,9 @@ def many_speakers(corpus: Corpus) -> None:
         extra = {}
         for number in range(count, 10000):
             voice = voices[number % count]
-            vector = voice.voiceprint + rng.normal(
-                0, voice.voiceprint.std(), voice.voiceprint.shape
-            )
-            extra[f"extra{number}/{new_id()}"] = to_derived(
-                replace(voice, voiceprint=vector)
-            ).voiceprint
+            vector = rng.normal(voice.voiceprint, voice.voiceprint.std())
+            derived = to_derived(replace(voice, voiceprint=vector))
+            extra[f"extra{number}/{new_id()}"] = derived.voiceprint
         service.redis().hset(keys.voiceprints("default"), mapping=extra)
         service.redis().set(keys.revision("default"), new_id())
         table.row("10,000, first job after a change", 1000 * timed(identify))

@@ -15,10 +15,8 @@ from benchmarks.tables import Table
 
 
 def peak_megabytes(process: psutil.Process) -> float:
-    return (
-        int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0])
-        / 1000
-    )
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1000
 
 
 def two_hours(corpus: Corpus) -> None:
@@ -31,12 +29,14 @@ def two_hours(corpus: Corpus) -> None:
     )
     with scratch_service() as (service, folder):
         speaker = enrol_everyone(corpus, service)[0]
-        for job, seconds, rate, channels in [
-            (JOBS[0], 7200, 16000, 1),
-            (JOBS[4], 7200, 16000, 1),
-            (JOBS[8], 7200, 16000, 1),
-            (JOBS[0], 7200, 48000, 2),
+        seconds = 7200
+        for kind, rate, channels in [
+            ("enhance", 16000, 1),
+            ("identify", 16000, 1),
+            ("noise", 16000, 1),
+            ("enhance", 48000, 2),
         ]:
+            job = next(job for job in JOBS if job.kind == kind)  # the default method
             ending = "wav" if channels == 1 else "m4a"  # as WAV it would be over the upload limit
             short, long = (
                 write_recording(corpus, folder / f"{s}.{ending}", s, rate, channels)

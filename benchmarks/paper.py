@@ -14,6 +14,7 @@ from benchmarks.speakers import enrolled
 from benchmarks.tables import Table
 from voxprior.dsp import stft
 from voxprior.dsp.ar import error_filter, fit_ar
+from voxprior.dsp.gmm import Gmm
 from voxprior.dsp.mel import mfcc
 from voxprior.enhancement import banded, methods
 from voxprior.prior.analysis import Analysis
@@ -36,9 +37,8 @@ def mixtures(corpus: Corpus, kind: str, snr_db: float, every: int = 1) -> Iterat
     for index, (clean, _) in enumerate(corpus.pairs[::every]):
         noise = rng.standard_normal(len(clean))
         if kind == "changing":  # by up to 10 dB either way, once a second
-            noise *= np.repeat(10 ** rng.uniform(-0.5, 0.5, len(clean) // RATE + 1), RATE)[
-                : len(clean)
-            ]
+            levels = 10 ** rng.uniform(-0.5, 0.5, len(clean) // RATE + 1)
+            noise *= np.repeat(levels, RATE)[: len(clean)]
         if kind == "real":
             noise = np.resize(noises[index % len(noises)], len(clean))
         yield clean, mix(rng, clean, snr_db, noise)
@@ -112,33 +112,28 @@ def identification(corpus: Corpus) -> None:
     for snr_db in (*SNRS, 20):
         right = []
         for speaker, clean in trials:
-            four = [
-                voices[name]
-                for name in (speaker, *rng.choice([n for n in voices if n != speaker], 3, False))
-            ]
-            analysis = Analysis(noisy := mix(rng, clean, snr_db))
-            joint = methods.joint(
-                analysis, methods.speaker_library([voice.ar_gmm for voice in four])
-            )
-            spectra = [
-                analysis.spectra,
-                joint.spectra,
-                Analysis(peers.ephraim_malah(noisy)).spectra,
-            ]
-            powers = [stft.power(x[analysis.speech_frames]) for x in spectra]
-            features = [
-                ("ar_gmm", fit_ar(powers[0], ORDER)[0]),
-                *(("mfcc_gmm", mfcc(p)) for p in powers),
-            ]
-            scores = [joint.posteriors[:, 1:].sum(axis=0)] + [
-                [
-                    gmm.posterior(gmm.moments(points))[1].sum()
-                    for gmm in (getattr(v, name) for v in four)
-                ]
-                for name, points in features
-            ]
-            right.append([row[0] > max(row[1:]) for row in scores])
+            rivals = rng.choice([name for name in voices if name != speaker], 3, replace=False)
+            four = [voices[name] for name in (speaker, *rivals)]
+            right.append([row[0] > max(row[1:]) for row in _scores(mix(rng, clean, snr_db), four)])
         table.row(f"{snr_db} dB", *(100 * np.mean(right, axis=0)))
+
+
+def _scores(noisy: np.ndarray, voices: list[voxprior.Voice]) -> list[np.ndarray]:
+    """Of each voice, under each of the paper's five identifiers."""
+
+    def fits(gmms: list[Gmm], points: np.ndarray) -> np.ndarray:
+        return np.array([gmm.posterior(gmm.moments(points))[1].sum() for gmm in gmms])
+
+    ar_gmms, mfcc_gmms = [v.ar_gmm for v in voices], [v.mfcc_gmm for v in voices]
+    analysis = Analysis(noisy)
+    joint = methods.joint(analysis, methods.speaker_library(ar_gmms))
+    spectra = [analysis.spectra, joint.spectra, Analysis(peers.ephraim_malah(noisy)).spectra]
+    powers = [stft.power(x[analysis.speech_frames]) for x in spectra]
+    return [
+        joint.posteriors[:, 1:].sum(axis=0),
+        fits(ar_gmms, fit_ar(powers[0], ORDER)[0]),
+        *(fits(mfcc_gmms, mfcc(p)) for p in powers),
+    ]
 
 
 def voice_activity(corpus: Corpus) -> None:

@@ -1,67 +1,100 @@
-"""Every job through every interface, at three lengths and in six forms. Wall-clock seconds.
+"""Every job through every interface, at three lengths and in six forms. Wall-clock seconds."""
 
-Every combination would take hours, so the forms rotate: each job meets all six, and each
-interface meets all six at each length. At an hour, each job runs through one interface.
-"""
-
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import product
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.corpus import Corpus
-from benchmarks.jobs import JOBS, timed
+from benchmarks.harness import Api
+from benchmarks.jobs import JOBS, Job, timed
 from benchmarks.recordings import enrol_everyone, scratch_service, write_recording
 from benchmarks.speakers import enrolled
 from benchmarks.tables import Table
 from voxprior.audio.decode import open_source
 
-FORMS = list(product(["wav", "m4a"], [(8000, 1), (16000, 1), (48000, 2)]))
 INTERFACES = ("library", "command", "HTTP")
+ENROL_SECONDS = {3: 15, 60: 60, 3600: 540}  # it takes from 5 s of speech to 10 min of audio
 
 
-def interfaces(corpus: Corpus) -> None:
-    voices = enrolled(corpus)
+class Form(NamedTuple):
+    ending: str
+    rate: int
+
+    @property
+    def channels(self) -> int:
+        return 2 if self.rate == 48000 else 1
+
+    def __str__(self) -> str:
+        return f"{self.rate // 1000} kHz{' stereo' * (self.channels - 1)} {self.ending.upper()}"
+
+
+FORMS = [Form(*form) for form in product(["wav", "m4a"], [8000, 16000, 48000])]
+
+
+class Stopwatch(NamedTuple):
+    corpus: Corpus
+    api: Api
+    folder: Path
+    speaker: str
+
+    def time(self, job: Job, seconds: int, form: Form, interface: str) -> float:
+        seconds = ENROL_SECONDS[seconds] if job.kind == "enrol" else seconds
+        path = self.folder / f"{seconds}-{form.rate}.{form.ending}"
+        if not path.exists():
+            write_recording(self.corpus, path, seconds, form.rate, form.channels)
+        if interface == "library":
+            return timed(partial(self._in_library, job, path), 3 if seconds == 3 else 1)
+        way = job.by_command if interface == "command" else job.over_http
+        spent = timed(partial(way, self.api, path, self.speaker))
+        self.api.delete("/v1/speakers/timed")
+        for finished in self.api.get("/v1/jobs").json()["items"]:
+            self.api.delete(finished["links"]["self"])
+        return spent
+
+    def _in_library(self, job: Job, path: Path) -> None:
+        with path.open("rb") as file:
+            source = open_source(file)
+            samples = np.concatenate(list(source.blocks()))
+        job.in_library(samples, source.rate, enrolled(self.corpus))
+
+
+@contextmanager
+def _stopwatch(corpus: Corpus) -> Iterator[Stopwatch]:
+    enrolled(corpus)
     with scratch_service() as (service, folder):
-        speaker, api = enrol_everyone(corpus, service)[0], service.api
+        yield Stopwatch(corpus, service.api, folder, enrol_everyone(corpus, service)[0])
 
-        def cell(number: int, seconds: int, interface: int, turn: int) -> str:
-            job, (ending, (rate, channels)) = JOBS[number], FORMS[turn % len(FORMS)]
-            if job.kind == "enrol":  # which takes from 5 s of speech to 10 min of audio
-                seconds = {3: 15, 3600: 540}.get(seconds, seconds)
-            path = folder / f"{seconds}-{rate}.{ending}"
-            if not path.exists():
-                write_recording(corpus, path, seconds, rate, channels)
 
-            def in_library() -> None:
-                with path.open("rb") as file:
-                    job.in_library(np.concatenate(list(open_source(file).blocks())), rate, voices)
+def _every_combination(corpus: Corpus, seconds: int) -> None:
+    table = Table("Job", *FORMS)
+    with _stopwatch(corpus) as watch:
+        for job in JOBS:
+            cells = ([watch.time(job, seconds, form, way) for way in INTERFACES] for form in FORMS)
+            table.row(str(job), *(" / ".join(f"{spent:.2f}" for spent in cell) for cell in cells))
 
-            works = [
-                in_library,
-                *(partial(way, api, path, speaker) for way in (job.by_command, job.over_http)),
-            ]
-            spent = timed(works[interface], 3 if seconds < 60 and not interface else 1)
-            api.delete("/v1/speakers/timed")
-            for finished in api.get("/v1/jobs").json()["items"]:
-                api.delete(finished["links"]["self"])
-            return f"{spent:.2f} ({rate // 1000}{'s' if channels > 1 else ''} {ending})"
 
-        table = Table(
-            "Job",
-            *(f"{length}, {name}" for length in ("3 s", "1 min") for name in INTERFACES),
-            "1 h",
-        )
+def three_seconds(corpus: Corpus) -> None:
+    _every_combination(corpus, 3)
+
+
+def minute(corpus: Corpus) -> None:
+    _every_combination(corpus, 60)
+
+
+def hour(corpus: Corpus) -> None:
+    """Every combination would take hours. The forms rotate, so that each job meets every
+    interface, rate and format, and each interface meets every form."""
+    table = Table("Job", *INTERFACES)
+    with _stopwatch(corpus) as watch:
         for number, job in enumerate(JOBS):
-            short = [
-                cell(number, s, i, number + 3 * (s > 3) + i) for s in (3, 60) for i in range(3)
-            ]
-            interface = (number + number // 3) % 3
-            table.row(
-                str(job),
-                *short,
-                f"{cell(number, 3600, interface, 2 + number)}, {INTERFACES[interface]}",
-            )
+            forms = [FORMS[(number + 2 * turn) % len(FORMS)] for turn in range(len(INTERFACES))]
+            cells = zip(forms, INTERFACES, strict=True)
+            table.row(str(job), *(f"{watch.time(job, 3600, f, way):.0f} ({f})" for f, way in cells))
 
 
-PARTS = [interfaces]
+PARTS = [three_seconds, minute, hour]

@@ -38,9 +38,6 @@ class Speakers:
             if score is None:
                 raise _not_enrolled(id)
 
-    def count(self, tenant: str) -> int:
-        return self._redis.zcard(keys.speakers(tenant))
-
     def in_order(self, tenant: str, after: str | None = None) -> Iterator[Speaker]:
         while ids := self._redis.zrangebylex(
             keys.speakers(tenant), f"({after}" if after else "-", "+", 0, 100
