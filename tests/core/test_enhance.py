@@ -118,6 +118,15 @@ def test_channels_keep_their_balance():
 
 
 @pytest.mark.parametrize("options", METHODS[:3], ids=str)
+def test_one_signal_on_two_channels_comes_back_as_it_would_alone(options):
+    mono = clip("noisy")
+    alone = voxprior.enhance(mono, 16000, **options).audio
+    first, second, third = voxprior.enhance(np.c_[mono, mono, 0 * mono], 16000, **options).audio.T
+    np.testing.assert_allclose([first, second], [alone, alone], atol=1e-5)
+    assert not third.any()
+
+
+@pytest.mark.parametrize("options", METHODS[:3], ids=str)
 def test_chunk_edges_cannot_be_told_from_whole_processing(monkeypatch, options):
     clean = clip("john-enrol")
     whole = voxprior.enhance(in_hiss(clean, 5), 16000, **options)
@@ -132,11 +141,9 @@ def test_chunk_edges_cannot_be_told_from_whole_processing(monkeypatch, options):
 @pytest.mark.parametrize("method", ["learned", "joint", "codebook"])
 def test_a_noise_clip_helps_with_a_noise_that_is_like_speech(method):
     clean = clip("john-line")
-    time = np.arange(2 * len(clean)) / 16000
-    drone = sum(
-        np.sin(k * (2 * np.pi * 210 * time + 1.5 * np.sin(30 * time))) / k for k in range(1, 12)
-    )
-    noise, sample = np.split(drone * clean.std() / drone.std() + hiss(len(time), 1e-3), 2)
+    loudspeaker = scipy.signal.butter(4, [1200, 3400], "band", fs=16000, output="sos")
+    radio = scipy.signal.sosfilt(loudspeaker, np.resize(clip("cori-enrol"), 2 * len(clean)))
+    noise, sample = np.split(0.7 * radio * clean.std() / radio.std() + hiss(len(radio), 1e-3), 2)
     alone, helped = (
         voxprior.enhance(clean + noise, 16000, method=method, noise=n).audio for n in (None, sample)
     )

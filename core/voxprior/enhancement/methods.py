@@ -32,19 +32,23 @@ class Speech(NamedTuple):
 
 def learned(analysis: Analysis, clip: np.ndarray | None = None) -> Speech:
     prior = analysis.prior
-    spectra = extend_speech(_network_speech(analysis, clip), analysis.spectra)
+    speech = prior.speech if clip is None else _speech_and_noise(analysis, clip)[0]
+    spectra = extend_speech(speech, analysis.spectra)
     return Speech(spectra, prior.presence, np.column_stack([1 - prior.presence, prior.presence]))
 
 
-def _network_speech(analysis: Analysis, clip: np.ndarray | None) -> np.ndarray:
-    """Noise that the clip shows, and that the network took for speech, is filtered out too."""
+def _speech_and_noise(analysis: Analysis, clip: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The network's speech and paper N's PSD. Noise that the clip shows, and that the network took
+    for speech, is moved from the one to the other."""
     speech = analysis.prior.speech
+    psd = stft.fit_bins(estimators.estimate(analysis, "learned", None).psd, MODEL_BINS)
     if clip is None:
-        return speech
+        return speech, psd
+    # Noise comes and goes, so only a clear excess over all that was found counts as missed.
+    excess = np.maximum(clip - 2 * psd.mean(axis=0), 0)
     seen = stft.fit_bins(smooth_both_ways(analysis.periodogram), MODEL_BINS)
-    found = stft.fit_bins(estimators.estimate(analysis, "learned", None).psd, MODEL_BINS)
-    missed, powers = np.maximum(np.minimum(clip, seen) - found, 0), stft.power(speech)
-    return speech * (powers / (powers + missed + TINY_POWER))
+    missed, powers = np.minimum(excess, seen), stft.power(speech)
+    return speech * (powers / (powers + missed + TINY_POWER)), psd + missed
 
 
 def codebook(analysis: Analysis, clip: np.ndarray | None = None) -> Speech:
@@ -77,7 +81,7 @@ def joint(
     clip: np.ndarray | None = None,
     between: Callable[[], None] = lambda: None,
 ) -> Speech:
-    psd = stft.fit_bins(estimators.estimate(analysis, "learned", clip).psd, MODEL_BINS)
+    start, psd = _speech_and_noise(analysis, clip)
     powers = stft.power(analysis.wideband)
     psd = psd + 1e-7 * powers.mean(axis=1, keepdims=True) + TINY_POWER
     noise: NoiseModel = ColouredNoise(powers, psd)
@@ -85,7 +89,7 @@ def joint(
         blocks = stft.split_frames(analysis.samples_at_model_rate(), MODEL_HOP)
         noise = WhiteNoise(blocks, 1 / psd.mean(axis=1, dtype=np.float64))
     posterior = paper_m.infer(
-        noise, library, *_warm_start(analysis, psd, clip), iterations, between
+        noise, library, *_warm_start(analysis, start, psd), iterations, between
     )
     estimate = posterior.signal.estimate.astype(np.float32)
     speech = stft.analyse(estimate) if white else estimate * analysis.wideband
@@ -94,11 +98,11 @@ def joint(
 
 
 def _warm_start(
-    analysis: Analysis, psd: np.ndarray, clip: np.ndarray | None
+    analysis: Analysis, speech: np.ndarray, psd: np.ndarray
 ) -> tuple[paper_m.Coefficients, np.ndarray]:
     """From the network's speech. The paper starts from the noisy block's fit, and stalls there."""
     order = models.gmm("classic", "ar").means.shape[1]
-    powers = stft.power(_network_speech(analysis, clip))
+    powers = stft.power(speech)
     gain = np.sqrt(np.minimum(powers / (stft.power(analysis.wideband) + TINY_POWER), 1))
     powers += (gain + 0.003) * psd  # the variance about that mean, and a floor
     pauses = analysis.prior.presence < 0.5
