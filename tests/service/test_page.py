@@ -103,8 +103,10 @@ def test_by_keyboard_at_phone_width_with_names_kept_as_text(page):
     name = "<img src=x onerror=alert(1)>"
     page.set_viewport_size({"width": 360, "height": 700})
     with page.expect_file_chooser() as chooser:
-        for key in ("Tab", "Tab", "Enter"):
+        for key in ("Tab", "Tab"):
             page.keyboard.press(key)
+        expect(page.get_by_role("button", name="Choose a file")).to_be_focused()
+        page.keyboard.press("Enter")
     chooser.value.set_files(
         {"name": name, "mimeType": "audio/ogg", "buffer": clip_bytes("ljspeech-enrol")}
     )
