@@ -9,28 +9,32 @@ import numpy as np
 import torch
 from torch import nn
 
-from training.muon import Muon
+from training.muon import Muon, suits_muon
 
 WARM_UP_STEPS = 60
 SAVE_EVERY = 100
 
 
-def add_loop_arguments(parser: argparse.ArgumentParser, *, steps: int, rate: float) -> None:
+def add_loop_arguments(
+    parser: argparse.ArgumentParser, *, steps: int, rate: float, decay: float
+) -> None:
     parser.add_argument("--checkpoint", type=Path, required=True, help="resumed if it exists")
     parser.add_argument("--start-from", type=Path, help="weights to go on from, in a new run")
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--learning-rate", type=float, default=rate)
+    parser.add_argument("--weight-decay", type=float, default=decay)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=1)
 
 
 def fit(
     build: Callable[[], nn.Module],
-    loss: Callable[[nn.Module, np.random.Generator], dict[str, torch.Tensor]],
+    loss: Callable[[nn.Module, np.random.Generator, float], dict[str, torch.Tensor]],
     run: argparse.Namespace,
 ) -> nn.Module:
     """Minimise the sum of `loss`'s terms, and return the running average of the weights.
 
+    `loss` is told how much of the run is done.
     A batch depends only on the seed and the step, so a resumed run continues exactly.
     """
     torch.set_num_threads(run.threads)
@@ -40,10 +44,11 @@ def fit(
     if run.start_from:
         model.load_state_dict(torch.load(run.start_from))
     weights = list(model.parameters())
-    matrices = [w for w in weights if w.ndim > 1 and min(w.shape[-2:]) >= 8]
-    others = [w for w in weights if not any(w is matrix for matrix in matrices)]
-    optimisers = [Muon(matrices, 0.03), torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)]
-    parts = {"model": model, "average": average, "muon": optimisers[0], "adam": optimisers[1]}
+    matrices = [weight for weight in weights if suits_muon(weight)]
+    others = [weight for weight in weights if not suits_muon(weight)]
+    muon = Muon(matrices, run.weight_decay)
+    adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
+    parts = {"model": model, "average": average, "muon": muon, "adam": adam}
     done, seconds = 0, 0.0
     if run.checkpoint.exists():
         saved = torch.load(run.checkpoint)
@@ -53,13 +58,13 @@ def fit(
 
     started, history = time.process_time() - seconds, []
     for step in range(done + 1, run.steps + 1):
-        terms = loss(model, np.random.default_rng([run.seed, step]))
+        terms = loss(model, np.random.default_rng([run.seed, step]), step / run.steps)
         model.zero_grad()
         sum(terms.values()).backward()
         nn.utils.clip_grad_norm_(weights, 1.0, error_if_nonfinite=True)
         # Warm up, hold, and fall to nothing over the last 60 % of the run.
         schedule = min(step / WARM_UP_STEPS, 1, (1 - (step - 1) / run.steps) / 0.6)
-        for optimiser in optimisers:
+        for optimiser in (muon, adam):
             optimiser.param_groups[0]["lr"] = run.learning_rate * schedule
             optimiser.step()
         for mean, value in zip(

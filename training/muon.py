@@ -18,12 +18,23 @@ class Muon(torch.optim.Optimizer):
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
                 momentum.lerp_(weight.grad, 0.05)
                 # Tall matrices go in quarters, which is faster and parts an LSTM's four gates.
-                rows, columns = weight.shape[-2:]
+                rows, columns = matrix_shape(weight)
                 rows //= 4 if rows >= 256 and rows % 4 == 0 else 1
                 blocks = weight.grad.lerp(momentum, 0.95).reshape(-1, rows, columns)
                 direction = orthogonalise(blocks).reshape(weight.shape)
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 weight.sub_(direction, alpha=0.2 * group["lr"] * max(rows, columns) ** 0.5)
+
+
+def matrix_shape(weight: torch.Tensor) -> tuple[int, int]:
+    """A convolution's kernel is one matrix, and a weight with three axes is a stack of them."""
+    rows, columns = (weight.flatten(1) if weight.ndim == 4 else weight).shape[-2:]
+    return rows, columns
+
+
+def suits_muon(weight: torch.Tensor) -> bool:
+    depthwise = weight.ndim == 4 and weight.shape[1] == 1
+    return weight.ndim > 1 and min(matrix_shape(weight)) >= 8 and not depthwise
 
 
 def orthogonalise(matrices: torch.Tensor) -> torch.Tensor:

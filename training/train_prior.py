@@ -64,12 +64,12 @@ def export_prior(model: nn.Module) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_corpus_arguments(parser)
-    add_loop_arguments(parser, steps=14500, rate=2.5e-3)
+    add_loop_arguments(parser, steps=14500, rate=2.5e-3, decay=0.03)
     parser.add_argument("--batch", type=int, default=10)
     run = parser.parse_args()
     mixer = Mixer(run, held_out=False)
 
-    def loss(model: nn.Module, rng: np.random.Generator) -> dict[str, torch.Tensor]:
+    def loss(model: nn.Module, rng: np.random.Generator, _: float) -> dict[str, torch.Tensor]:
         batch = Batch.of([mixer.mixture(rng, CLIP_SAMPLES) for _ in range(run.batch)])
         return loss_terms(model, batch)
 

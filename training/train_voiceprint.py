@@ -5,9 +5,9 @@ Both are trained on speech that has been through the shipped enhancer, so train 
 
 import argparse
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
-import scipy.linalg
 import torch
 from numpy.random import Generator
 from torch import nn
@@ -15,91 +15,32 @@ from torch import nn
 from training.corpus import RATE
 from training.loop import add_loop_arguments, export, fit
 from training.mixtures import Mixer, add_corpus_arguments
-from training.speaker_examples import Examples, load_examples, split_speakers
+from training.speaker_examples import Examples, powers_of, split_speakers
 from training.speaker_network import SpeakerClassifier
-from training.synthetic_noise import random_curve
+from training.speaker_subspace import discriminant, train_subspace
 from training.train_classic import gmm_arrays
 from voxprior import models
-from voxprior.dsp.gmm import Gmm
 from voxprior.speakers.calibrating import Session, calibrate
-from voxprior.speakers.features import BANDS, cepstral_frames
+from voxprior.speakers.features import BANDS, log_mels
 from voxprior.speakers.shipped_embedder import ShippedEmbedder
 from voxprior.speakers.subspace import Subspace
 
-COMPONENTS, RANK = 128, 120
-GMM_SHARE = 0.25  # of the fused score
-BATCH, CROP_FRAMES = 64, 112
-
-
-def crop(rng: Generator, logs: np.ndarray) -> np.ndarray:
-    """A stretch of an example, through another microphone, with a band and a moment hidden."""
-    start = rng.integers(max(1, logs.shape[1] - CROP_FRAMES))
-    piece = logs.take(range(start, start + CROP_FRAMES), axis=1, mode="wrap").astype(np.float32)
-    piece += 2 * np.log(random_curve(rng, BANDS, rng.uniform(0, 2.5))) + np.float32(
-        rng.normal(0, 0.2)
-    )
-    band, moment = rng.integers(BANDS), rng.integers(CROP_FRAMES)
-    for hidden in (
-        piece[:, :, band : band + rng.integers(8)],
-        piece[:, moment : moment + rng.integers(12)],
-    ):
-        hidden[:] = piece.mean()
-    return piece
+GMM_SHARE = 0.35  # of the fused score
+BATCH_FRAMES = 6144
+MARGIN = 0.2
+COHORT = 1100
 
 
 def train_network(examples: Examples, run: argparse.Namespace) -> nn.Module:
-    def loss(model: nn.Module, rng: Generator) -> dict[str, torch.Tensor]:
-        chosen = rng.integers(len(examples.labels), size=BATCH)
-        logs = np.stack([crop(rng, examples.logs[index]) for index in chosen])
-        return {"margin": model(torch.from_numpy(logs), torch.from_numpy(examples.labels[chosen]))}
+    def loss(model: nn.Module, rng: Generator, done: float) -> dict[str, torch.Tensor]:
+        # Short stretches teach more for their cost; longer ones are more like the real task.
+        frames = 64 if done < 0.5 else 96 if done < 0.85 else 128
+        pairs = [examples.pair(rng, frames) for _ in range(BATCH_FRAMES // frames // 2)]
+        logs, labels = zip(*pairs, strict=True)
+        batch = torch.from_numpy(np.concatenate(logs)), torch.from_numpy(np.repeat(labels, 2))
+        return model(*batch, margin=MARGIN * min(1, 3 * done))
 
-    return fit(lambda: SpeakerClassifier(examples.labels.max() + 1), loss, run)
-
-
-def train_subspace(examples: Examples, iterations: int = 6) -> tuple[Subspace, np.ndarray]:
-    """By EM. Also returns each example's coordinates."""
-    rng = np.random.default_rng(0)
-    frames = [cepstral_frames(logs.astype(np.float32)) for logs in examples.logs]
-    sample = np.vstack([points[::14] for points in frames])
-    background = Gmm.fit(sample, COMPONENTS, diagonal=True, iterations=15)
-    background = Gmm(*(array.astype(np.float32) for array in gmm_arrays("", background).values()))
-    subspace = Subspace(
-        background, rng.normal(0, 0.02, (*background.means.shape, RANK)).astype("f4")
-    )
-    statistics = [
-        subspace.statistics(background.posterior(background.moments(x))[0], x) for x in frames
-    ]
-    counts, offsets = map(np.array, zip(*statistics, strict=True))
-    batches = np.array_split(np.arange(len(frames)), len(frames) // 500 + 1)
-    for _ in range(iterations):
-        weighted, crossed, spread = 0, 0, 0
-        for batch in batches:
-            means, precisions = subspace.posterior(counts[batch], offsets[batch])
-            moments = (
-                torch.linalg.inv(torch.from_numpy(precisions)).numpy()
-                + means[:, :, None] * means[:, None]
-            )
-            weighted += counts[batch].T @ moments.reshape(len(batch), -1)
-            crossed += offsets[batch].T @ means
-            spread += moments.sum(axis=0) / len(frames)
-        basis = crossed.reshape(subspace.basis.shape) @ np.linalg.inv(
-            weighted.reshape(-1, RANK, RANK)
-        )
-        # Rescaling so that the coordinates have unit covariance makes EM converge far sooner.
-        subspace = Subspace(background, basis @ np.linalg.cholesky(spread))
-    return subspace, np.vstack([subspace.posterior(counts[b], offsets[b])[0] for b in batches])
-
-
-def discriminant(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The projection of a two-covariance PLDA: a speaker's own variation is made white, and each
-    direction is weighted by the share of its variance that lies between speakers."""
-    _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    centres = np.zeros((len(sizes), vectors.shape[1]))
-    np.add.at(centres, classes, vectors / sizes[classes, None])
-    within = np.cov((vectors - centres[classes]).T)
-    within += np.trace(within) / len(within) * np.eye(len(within))  # real sessions differ more
-    ratios, directions = scipy.linalg.eigh(np.cov(centres.T), within)
-    return (directions * np.sqrt(ratios / (1 + ratios))).astype(np.float32)
+    return fit(lambda: SpeakerClassifier(examples.classes), loss, run)
 
 
 def calibration_sessions(run: argparse.Namespace) -> Iterator[Session]:
@@ -134,21 +75,33 @@ def save_models(
     )
 
 
+def save_cohort(examples: Examples) -> None:
+    """The mean embeddings of the speakers who have the most speech."""
+    embedder, rng = ShippedEmbedder(), np.random.default_rng(0)
+
+    def embedding(index: int) -> np.ndarray:
+        logs = log_mels(powers_of(examples.magnitudes[index]))
+        return embedder.read(logs)([np.arange(logs.shape[1])])[0]
+
+    cohort = []
+    for speaker in np.argsort(-np.bincount(examples.speakers), kind="stable")[:COHORT]:
+        own = rng.permutation(np.flatnonzero(examples.speakers == speaker))
+        cohort.append(np.mean([embedding(index) for index in own[:4]], axis=0))
+    np.save(models.FOLDER / "cohort.npy", np.array(cohort, np.float16))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_corpus_arguments(parser)
-    add_loop_arguments(parser, steps=5000, rate=3e-3)
-    parser.add_argument("--examples", type=int, default=14, help="per speed, for 30 s of a speaker")
-    parser.add_argument(
-        "--unlabelled",
-        nargs="+",
-        default=[],
-        metavar="NAME",
-        help="subfolders of speech that mix speakers",
-    )
+    add_loop_arguments(parser, steps=12500, rate=4e-3, decay=0.1)
+    add = parser.add_argument
+    add("--rounds", type=int, default=4, help="how many degraded copies of the speech to make")
+    add("--extra-speech", type=Path, nargs="+", default=[], help="never used to calibrate")
+    add("--unlabelled", nargs="+", default=[], help="subfolders of speech that mix speakers")
     run = parser.parse_args()
-    examples = load_examples(run, run.checkpoint.with_suffix(".examples.npz"))
-    save_models(train_network(examples, run), *train_subspace(examples), examples.labels)
+    examples = Examples(run)
+    save_models(train_network(examples, run), *train_subspace(examples))
+    save_cohort(examples)
     calibration, error_rate = calibrate(ShippedEmbedder(), calibration_sessions(run))
     (models.FOLDER / "calibration.json").write_text(calibration.model_dump_json() + "\n")
     print(f"Equal error rate across sessions, on held-out speakers: {error_rate:.2%}")

@@ -22,7 +22,7 @@ EXPECTED = (
 )
 
 
-@pytest.mark.parametrize(("method", "floor"), [("learned", 13), ("joint", 9.5), ("codebook", 8.5)])
+@pytest.mark.parametrize(("method", "floor"), [("learned", 13.8), ("joint", 12), ("codebook", 9)])
 def test_enhancement(method, floor):
     scores = [
         si_sdr(clean, voxprior.enhance(noisy, 16000, method=method).audio)
@@ -31,7 +31,7 @@ def test_enhancement(method, floor):
     assert np.mean(scores) > floor
 
 
-@pytest.mark.parametrize(("method", "ceiling"), [("learned", 3.25), ("codebook", 5.5)])
+@pytest.mark.parametrize(("method", "ceiling"), [("learned", 2.5), ("codebook", 5.5)])
 def test_noise_error(method, ceiling):
     errors = [
         noise_error(y - x, voxprior.estimate_noise(y, 16000, method=method).psd)
@@ -44,11 +44,8 @@ def test_identification():
     voices = {name: voxprior.enrol([samples], 16000) for name, samples in CORPUS.enrolments.items()}
     trials = [trial for trial in CORPUS.trials("clean") if trial.speaker in voices][::3]
     results = [voxprior.identify(trial.samples, 16000, voices) for trial in trials]
-    right = [
-        r.candidates[:1] and r.candidates[0].speaker == t.speaker
-        for r, t in zip(results, trials, strict=True)
-    ]
-    assert np.mean([bool(hit) for hit in right]) > 0.75
+    best = [result.candidates[0].speaker if result.candidates else None for result in results]
+    assert np.mean([name == trial.speaker for name, trial in zip(best, trials, strict=True)]) > 0.85
 
 
 @pytest.mark.parametrize("row", EXPECTED, ids=lambda row: row["file"])

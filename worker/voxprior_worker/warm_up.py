@@ -23,7 +23,9 @@ def warm_up(recogniser: Recogniser) -> None:
     next(open_source(io.BytesIO(flac.compress(np.zeros(1600, np.int16)))).blocks())
     analysis = Analysis(noise[:, 0])
     analysis.speech_frames = np.arange(len(analysis.frames))
-    recogniser.voiceprints(analysis)
+    prints = recogniser.voiceprints(analysis)
+    if recogniser.calibrated:
+        recogniser.compare(prints, prints)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Fits a calibration on labelled speech, with trials that always cross recording sessions."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,16 @@ from voxprior.dsp.chunks import chunks
 from voxprior.dsp.stft import HOP_SECONDS, MODEL_HOP
 from voxprior.errors import InvalidInput
 from voxprior.prior.analysis import Analysis
-from voxprior.speakers.calibration import Calibration, centre, trial_features
+from voxprior.speakers.calibration import Calibration
 from voxprior.speakers.embedder import Embedder
 from voxprior.speakers.recogniser import Voiceprint
+from voxprior.speakers.space import Space, trial_features
 
 TEST_SECONDS = (1.3, 2.5, 2.5, 5, 10)
 ENROL_SECONDS = (6, 20)
 MIN_SPEAKERS = 5
 FALSE_ACCEPTS = 0.01
+MIN_TAIL = 0.5  # a few speakers can make the tail look far thinner than it is
 
 
 class Session(NamedTuple):
@@ -50,10 +53,12 @@ def calibrate(embedder: Embedder, sessions: Iterable[Session]) -> tuple[Calibrat
             takes += [
                 Take(session.speaker, session.name, Voiceprint.of(embed, part)) for part in parts
             ]
-    return _fit(embedder.version, tests, enrolled)
+    return fit_calibration(embedder, tests, enrolled)
 
 
-def _fit(model: str, tests: list[Take], enrolled: list[Take]) -> tuple[Calibration, float]:
+def fit_calibration(
+    embedder: Embedder, tests: list[Take], enrolled: list[Take]
+) -> tuple[Calibration, float]:
     speakers, sessions = np.array([take[:2] for take in tests + enrolled]).reshape(-1, 2).T
     same_speaker, same_session = (
         labels[: len(tests), None] == labels[len(tests) :] for labels in (speakers, sessions)
@@ -66,17 +71,48 @@ def _fit(model: str, tests: list[Take], enrolled: list[Take]) -> tuple[Calibrati
             f"Calibration needs {MIN_SPEAKERS} speakers with speech in two or more sessions, and "
             f"found {len(matched)}. Give each speaker a folder, and each session a file in it.",
         )
-    mean = np.mean([take.print.vector / take.print.seconds for take in enrolled], axis=0)
-    points = (centre([take.print for take in takes], mean) for takes in (tests, enrolled))
-    features = np.stack(trial_features(*points), axis=-1)[usable].astype(np.float64)
+    mean = _mean(enrolled, embedder.cohort)
+    features = _features(tests, enrolled, embedder.cohort)[usable]
     targets = same_speaker[usable]
     weights = _logistic_regression(features, targets)
     scores = features @ weights
-    threshold = float(np.quantile(scores[~targets], 1 - FALSE_ACCEPTS))
+    impostors = scores[~targets]
+    threshold = float(np.quantile(impostors, 1 - FALSE_ACCEPTS))
+    excess = float(np.mean(impostors[impostors >= threshold])) - threshold
     calibration = Calibration(
-        model=model, mean=mean.tolist(), weights=weights.tolist(), threshold=max(threshold, 0)
+        model=embedder.version,
+        mean=mean.tolist(),
+        weights=weights.tolist(),
+        threshold=max(threshold, 0),
+        tail=max(excess, MIN_TAIL),
     )
-    return calibration, equal_error_rate(scores[targets], scores[~targets])
+    return calibration, equal_error_rate(scores[targets], impostors)
+
+
+def _features(tests: list[Take], enrolled: list[Take], cohort: np.ndarray) -> np.ndarray:
+    """(tests, enrolled, features), each centred on other speakers than the trial's two.
+
+    A mean that held them would push them apart, and the threshold would be too low for strangers.
+    """
+    names = sorted({take.speaker for take in enrolled})
+    fold_of = {name: number % MIN_SPEAKERS for number, name in enumerate(names)}
+    test_folds, enrolled_folds = (
+        np.array([fold_of.get(take.speaker, 0) for take in takes]) for takes in (tests, enrolled)
+    )
+    features = np.zeros((len(tests), len(enrolled), 4))
+    for folds in product(range(MIN_SPEAKERS), repeat=2):
+        others = [take for take in enrolled if fold_of[take.speaker] not in folds]
+        space = Space(_mean(others, cohort), cohort)
+        rows = np.flatnonzero(test_folds == folds[0])
+        columns = np.flatnonzero(enrolled_folds == folds[1])
+        first = space.points([tests[row].print for row in rows])
+        second = space.points([enrolled[column].print for column in columns])
+        features[np.ix_(rows, columns)] = np.stack(trial_features(first, second), axis=-1)
+    return features
+
+
+def _mean(takes: list[Take], cohort: np.ndarray) -> np.ndarray:
+    return np.mean([*cohort, *(take.print.vector / take.print.seconds for take in takes)], axis=0)
 
 
 def _logistic_regression(features: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -16,6 +16,11 @@ class Embedder(Protocol):
     size: int
     step_frames: int  # between the windows that follow who is talking
 
+    @property
+    def cohort(self) -> np.ndarray:
+        """(speakers, size): the mean embeddings of other people, if the model comes with any."""
+        ...
+
     def listen(self, analysis: Analysis) -> Embed:
         """Do the work that all embeddings of this chunk's speech frames share."""
         ...

@@ -13,11 +13,16 @@ LEVEL_REACH = 60  # frames, so that a quiet talker is not measured against a lou
 CEPSTRA = 28
 
 
-def log_mels(analysis: Analysis) -> np.ndarray:
-    """(2, speech frames, BANDS), against the enhanced speech's local level."""
+def speech_powers(analysis: Analysis) -> np.ndarray:
+    """(2, speech frames, bins): enhanced, and as recorded."""
     noisy = analysis.wideband[analysis.speech_frames]
     enhanced = analysis.prior.speech[analysis.speech_frames] + KEPT_NOISE * noisy
-    powers = np.stack([stft.power(enhanced), stft.power(noisy)]) @ mel_filters(BANDS)
+    return np.stack([stft.power(enhanced), stft.power(noisy)])
+
+
+def log_mels(spectra: np.ndarray, filters: np.ndarray | None = None) -> np.ndarray:
+    """(2, frames, BANDS) of `speech_powers`, against the enhanced speech's local level."""
+    powers = spectra @ (mel_filters(BANDS) if filters is None else filters)
     level = moving_mean(powers[0].mean(axis=1, keepdims=True), LEVEL_REACH) + stft.TINY_POWER
     return np.log(powers / level + 3e-5)
 

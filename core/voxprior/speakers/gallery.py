@@ -8,8 +8,8 @@ import numpy as np
 
 from voxprior.errors import InvalidInput, LimitExceeded
 from voxprior.options import MAX_PAPER_CANDIDATES
-from voxprior.speakers.calibration import Points
 from voxprior.speakers.recogniser import Recogniser, Voiceprint
+from voxprior.speakers.space import Points
 from voxprior.speakers.voice import Voice
 
 
@@ -50,9 +50,9 @@ class Gallery:
 
     def scores(self, prints: Sequence[Voiceprint]) -> np.ndarray:
         """Log-likelihood ratios, (prints, speakers)."""
-        calibration = self.recogniser.calibration
-        return calibration.scores(calibration.centre(prints), self._points)
+        points = self.recogniser.space.points(prints)
+        return self.recogniser.calibration.scores(points, self._points)
 
     @cached_property
     def _points(self) -> Points:
-        return self.recogniser.calibration.centre(list(self.prints.values()))
+        return self.recogniser.space.points(list(self.prints.values()))

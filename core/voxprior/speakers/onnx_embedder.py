@@ -61,6 +61,7 @@ class OnnxEmbedder:
             self.size = len(self._embed(np.zeros((MIN_FRAMES, BANDS), np.float32)))
         except Exception as error:  # ONNX Runtime's errors have no narrower common class
             raise _unusable(path, f"it must take (1, frames, {BANDS}) features ({error})") from None
+        self.cohort = np.zeros((0, self.size), np.float32)
         self.version = models.digest(path)
         # WeSpeaker's exports call their input `feats` and use Hamming's window; Kaldi's is Povey's.
         self._window = np.hamming(WINDOW) if self._input == "feats" else np.hanning(WINDOW) ** 0.85

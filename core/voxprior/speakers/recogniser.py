@@ -1,7 +1,7 @@
 """An embedding model together with the calibration that turns its scores into likelihood ratios."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from voxprior.prior.analysis import Analysis
 from voxprior.speakers.calibration import Calibration
 from voxprior.speakers.embedder import Embed, Embedder
 from voxprior.speakers.shipped_embedder import ShippedEmbedder
+from voxprior.speakers.space import Space
 from voxprior.speakers.voice import Voice
 
 PIECE_FRAMES = 500  # 8 s: longer speech is embedded in pieces, and the pieces are averaged
@@ -63,10 +64,13 @@ class Recogniser:
         frames = analysis.own_speech_frames
         return [Voiceprint.of(self.embedder.listen(analysis), frames)] if len(frames) else []
 
+    @cached_property
+    def space(self) -> Space:
+        return Space(np.array(self.calibration.mean), self.embedder.cohort)
+
     def compare(self, first: Sequence[Voiceprint], second: Sequence[Voiceprint]) -> np.ndarray:
-        return self.calibration.scores(
-            *(self.calibration.centre(prints) for prints in (first, second))
-        )
+        """Log-likelihood ratios, (first, second)."""
+        return self.calibration.scores(self.space.points(first), self.space.points(second))
 
 
 @cache

@@ -7,7 +7,7 @@ import numpy as np
 from voxprior import models
 from voxprior.prior.analysis import Analysis
 from voxprior.speakers.embedder import Embed, unit
-from voxprior.speakers.features import cepstral_frames, log_mels
+from voxprior.speakers.features import cepstral_frames, log_mels, speech_powers
 from voxprior.speakers.subspace import Subspace
 
 NETWORK_STRIDE = 2
@@ -22,22 +22,28 @@ class ShippedEmbedder:
         self.size = sum(self._arrays[f"{part}_projection"].shape[1] for part in ("gmm", "network"))
         self.version = models.version()
 
+    @property
+    def cohort(self) -> np.ndarray:
+        return np.load(models.FOLDER / "cohort.npy").astype(np.float32)
+
     def listen(self, analysis: Analysis) -> Embed:
-        logs = log_mels(analysis)
-        states = models.network(models.FOLDER / "voiceprint.onnx").run(None, {"logs": logs[None]})[
-            0
-        ][0]
+        embed, talking = self.read(log_mels(speech_powers(analysis))), analysis.speech_frames
+        return lambda pieces: embed([np.searchsorted(talking, piece) for piece in pieces])
+
+    def read(self, logs: np.ndarray) -> Embed:
+        """As `listen`, with frames counted along `logs`."""
+        network = models.network(models.FOLDER / "voiceprint.onnx")
+        (states,), (attention,) = network.run(None, {"logs": logs[None]})
         points, background = cepstral_frames(logs), self._subspace.background
         shares = background.posterior(background.moments(points))[0]
 
-        def embed(pieces: Sequence[np.ndarray]) -> np.ndarray:
-            rows = [np.searchsorted(analysis.speech_frames, piece) for piece in pieces]
+        def embed(rows: Sequence[np.ndarray]) -> np.ndarray:
             statistics = [self._subspace.statistics(shares[r], points[r]) for r in rows]
             adapted, _ = self._subspace.posterior(*map(np.array, zip(*statistics, strict=True)))
-            pooled = np.array([pool(states[r[::NETWORK_STRIDE] // NETWORK_STRIDE]) for r in rows])
-            return unit(
-                np.hstack([self._project("gmm", adapted), self._project("network", pooled)])
-            )
+            strided = [r[::NETWORK_STRIDE] // NETWORK_STRIDE for r in rows]
+            pooled = np.array([np.concatenate(pool(states[r], attention[r])) for r in strided])
+            parts = [self._project("gmm", adapted), self._project("network", pooled)]
+            return unit(np.hstack(parts))
 
         return embed
 
@@ -46,6 +52,8 @@ class ShippedEmbedder:
         return self._arrays[f"{part}_weight"] * unit(centred @ self._arrays[f"{part}_projection"])
 
 
-def pool(states: np.ndarray) -> np.ndarray:
-    """The means and deviations of the network's (frames, channels)."""
-    return np.concatenate([states.mean(axis=0), np.sqrt(states.var(axis=0) + 1e-4)])
+def pool(states: np.ndarray, attention: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Weighted means and deviations of (..., frames, channels). Training runs this on tensors."""
+    total, weighted = attention.sum(-2), attention * states
+    mean = weighted.sum(-2) / total
+    return mean, (abs((weighted * states).sum(-2) / total - mean**2) + 1e-4) ** 0.5
