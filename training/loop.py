@@ -34,8 +34,8 @@ def fit(
 ) -> nn.Module:
     """Minimise the sum of `loss`'s terms, and return the running average of the weights.
 
-    `loss` is told how much of the run is done.
-    A batch depends only on the seed and the step, so a resumed run continues exactly.
+    `loss` is told how much of the run is done. A batch depends only on the seed and the step, so a
+    resumed run continues exactly.
     """
     torch.set_num_threads(run.threads)
     torch.set_flush_denormal(True)

@@ -18,7 +18,7 @@ from voxprior.speakers.space import Space, trial_features
 
 TEST_SECONDS = (1.3, 2.5, 2.5, 5, 10)
 ENROL_SECONDS = (6, 20)
-MIN_SPEAKERS = 5
+MIN_SPEAKERS = FOLDS = 5
 FALSE_ACCEPTS = 0.01
 MIN_TAIL = 0.5  # a few speakers can make the tail look far thinner than it is
 
@@ -95,12 +95,12 @@ def _features(tests: list[Take], enrolled: list[Take], cohort: np.ndarray) -> np
     A mean that held them would push them apart, and the threshold would be too low for strangers.
     """
     names = sorted({take.speaker for take in enrolled})
-    fold_of = {name: number % MIN_SPEAKERS for number, name in enumerate(names)}
+    fold_of = {name: number % FOLDS for number, name in enumerate(names)}
     test_folds, enrolled_folds = (
         np.array([fold_of.get(take.speaker, 0) for take in takes]) for takes in (tests, enrolled)
     )
     features = np.zeros((len(tests), len(enrolled), 4))
-    for folds in product(range(MIN_SPEAKERS), repeat=2):
+    for folds in product(range(FOLDS), repeat=2):
         others = [take for take in enrolled if fold_of[take.speaker] not in folds]
         space = Space(_mean(others, cohort), cohort)
         rows = np.flatnonzero(test_folds == folds[0])
