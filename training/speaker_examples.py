@@ -64,6 +64,10 @@ class Examples:
         self._ends = np.cumsum(np.bincount(self.speakers)[self.speakers] ** -0.5)
         self.classes = (self.speakers.max() + 1) * len(WARPS)
 
+    def logs(self, index: int) -> np.ndarray:
+        """One whole example, as the shipped models would hear it."""
+        return log_mels(_powers(self.magnitudes[index]))
+
     def pair(self, rng: Generator, frames: int) -> tuple[list[np.ndarray], int]:
         """The logs of two stretches of one speaker at one warp, and that class."""
         speaker = self.speakers[np.searchsorted(self._ends, rng.random() * self._ends[-1])]
@@ -79,13 +83,13 @@ def _stretch(rng: Generator, magnitudes: np.ndarray, frames: int, warp: float) -
     piece = magnitudes.take(range(start, start + frames), axis=0, mode="wrap")
     microphone = random_curve(rng, BANDS, rng.uniform(0, 4), rng.integers(3, 14)) ** 2
     filters = _warped_filters(round(warp * rng.normal(1, 0.01), 3)) * microphone
-    logs = log_mels(powers_of(piece), filters)
+    logs = log_mels(_powers(piece), filters)
     band = rng.integers(2 * BANDS)
     logs[:, :, band : band + rng.integers(8)] = logs.mean()
     return logs
 
 
-def powers_of(magnitudes: np.ndarray) -> np.ndarray:
+def _powers(magnitudes: np.ndarray) -> np.ndarray:
     """PyTorch widens half floats many times faster than NumPy."""
     return torch.from_numpy(magnitudes).float().square().numpy().transpose(1, 0, 2)
 

@@ -4,10 +4,10 @@ import numpy as np
 import scipy.linalg
 import torch
 
-from training.speaker_examples import Examples, powers_of
+from training.speaker_examples import Examples
 from training.train_classic import gmm_arrays
 from voxprior.dsp.gmm import Gmm
-from voxprior.speakers.features import cepstral_frames, log_mels
+from voxprior.speakers.features import cepstral_frames
 from voxprior.speakers.subspace import Subspace
 
 COMPONENTS, RANK = 128, 120
@@ -20,7 +20,7 @@ def train_subspace(
     """By EM. Also returns the coordinates and the speakers of the examples that it used."""
     rng = np.random.default_rng(0)
     chosen = np.arange(len(examples.speakers))[-MOST_EXAMPLES:]
-    frames = [cepstral_frames(log_mels(powers_of(examples.magnitudes[i]))) for i in chosen]
+    frames = [cepstral_frames(examples.logs(i)) for i in chosen]
     sample = np.vstack([points[::24] for points in frames])
     background = Gmm.fit(sample, COMPONENTS, diagonal=True, iterations=15)
     background = Gmm(*(array.astype(np.float32) for array in gmm_arrays("", background).values()))

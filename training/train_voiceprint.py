@@ -15,13 +15,13 @@ from torch import nn
 from training.corpus import RATE
 from training.loop import add_loop_arguments, export, fit
 from training.mixtures import Mixer, add_corpus_arguments
-from training.speaker_examples import Examples, powers_of, split_speakers
+from training.speaker_examples import Examples, split_speakers
 from training.speaker_network import SpeakerClassifier
 from training.speaker_subspace import discriminant, train_subspace
 from training.train_classic import gmm_arrays
 from voxprior import models
 from voxprior.speakers.calibrating import Session, calibrate
-from voxprior.speakers.features import BANDS, log_mels
+from voxprior.speakers.features import BANDS
 from voxprior.speakers.shipped_embedder import ShippedEmbedder
 from voxprior.speakers.subspace import Subspace
 
@@ -80,7 +80,7 @@ def save_cohort(examples: Examples) -> None:
     embedder, rng = ShippedEmbedder(), np.random.default_rng(0)
 
     def embedding(index: int) -> np.ndarray:
-        logs = log_mels(powers_of(examples.magnitudes[index]))
+        logs = examples.logs(index)
         return embedder.read(logs)([np.arange(logs.shape[1])])[0]
 
     cohort = []
