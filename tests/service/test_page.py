@@ -145,6 +145,14 @@ def test_a_key_is_asked_for(page, tmp_path):
         expect(page.get_by_role("img", name="Enhanced spectrogram")).to_be_visible()
 
 
+def test_a_first_visit_sends_no_key_and_does_not_say_that_one_was_refused(page, tmp_path):
+    with Service(tmp_path, api_keys="team:right") as keyed:
+        with page.expect_request("**/v1/speakers*") as first:
+            page.goto(str(keyed.api.base_url))
+        assert "authorization" not in first.value.all_headers()
+        expect(page.locator("#key-hint")).to_have_text("It is kept in this tab only.")
+
+
 def test_the_api_documentation_works_offline(page):
     page.goto("/docs")
     expect(page.get_by_text("/v1/enhance", exact=True)).to_be_visible()

@@ -2,18 +2,19 @@
 import { $ } from "./dom.js";
 
 let asking = null;
+const storedKey = () => sessionStorage.getItem("apiKey");
 
 function askForKey() {
   const dialog = $("key-dialog");
   asking ??= new Promise((resolve, reject) => {
-    $("key-hint").textContent = sessionStorage.key
+    $("key-hint").textContent = storedKey()
       ? "That key was not accepted."
       : "It is kept in this tab only.";
     $("key").value = dialog.returnValue = "";
     dialog.onclose = () => {
       asking = null;
       if (!dialog.returnValue) return reject(new Error("This service needs an API key."));
-      resolve((sessionStorage.key = $("key").value.trim()));
+      resolve(sessionStorage.setItem("apiKey", $("key").value.trim()));
     };
     dialog.showModal();
   });
@@ -21,7 +22,7 @@ function askForKey() {
 }
 
 export async function call(path, options = {}) {
-  const headers = sessionStorage.key ? { Authorization: `Bearer ${sessionStorage.key}` } : {};
+  const headers = storedKey() ? { Authorization: `Bearer ${storedKey()}` } : {};
   const reply = await fetch(path, { ...options, headers }).catch((error) => {
     throw error.name === "AbortError" ? error : new Error("The service cannot be reached.");
   });
