@@ -18,7 +18,7 @@ import psutil
 import redis
 import soundfile
 
-COMMAND = [str(Path(sys.executable).with_name("voxprior"))]
+COMMAND = [os.environ.get("INSTALLED_COMMAND") or str(Path(sys.executable).with_name("voxprior"))]
 Found = TypeVar("Found")
 
 
@@ -135,7 +135,8 @@ class Service:
                 raise RuntimeError(self.log.read_text())
             self.api.ready(self.workers)
         except BaseException:
-            self.process.kill()
+            with suppress(psutil.NoSuchProcess):
+                self.process.kill()
             raise
         return self
 

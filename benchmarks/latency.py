@@ -2,7 +2,6 @@
 
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,11 +11,11 @@ from benchmarks.corpus import RATE, Corpus, read
 from benchmarks.harness import COMMAND, encoded
 from benchmarks.jobs import JOBS, timed
 from benchmarks.recordings import enrol_everyone, scratch_service, write_recording
-from benchmarks.speakers import enrolled
+from benchmarks.speakers import RECOGNISER, enrolled
 from benchmarks.tables import Table
-from voxprior_store import keys
+from voxprior_store.parts import DerivedParts
 from voxprior_store.records import new_id
-from voxprior_worker.voices import to_derived
+from voxprior_worker.voices import stored_parts
 
 ENHANCE = JOBS[0]
 
@@ -64,14 +63,13 @@ def many_speakers(corpus: Corpus) -> None:
     with scratch_service() as (service, _):
         identify = partial(service.api.run, "identify", audio)
         table.row(count := len(enrol_everyone(corpus, service)), 1000 * timed(identify, 40))
-        extra = {}
+        parts, pipe = DerivedParts(service.redis()), service.redis().pipeline()
         for number in range(count, 10000):
-            voice = voices[number % count]
-            vector = rng.normal(voice.voiceprint, voice.voiceprint.std())
-            derived = to_derived(replace(voice, voiceprint=vector))
-            extra[f"extra{number}/{new_id()}"] = derived.voiceprint
-        service.redis().hset(keys.voiceprints("default"), mapping=extra)
-        service.redis().set(keys.revision("default"), new_id())
+            real = voices[number % count].parts
+            extra = {key: real[key] * rng.normal(1, 0.3, len(real[key])) for key in RECOGNISER.keys}
+            stored = stored_parts(voxprior.Voice(0, extra))
+            parts.write(pipe, "default", f"extra{number}/{new_id()}", stored)
+        pipe.execute()
         table.row("10,000, first job after a change", 1000 * timed(identify))
         table.row("10,000", 1000 * timed(identify, 40))
 

@@ -16,8 +16,10 @@ from voxprior.dsp import stft
 from voxprior.dsp.ar import error_filter, fit_ar
 from voxprior.dsp.gmm import Gmm
 from voxprior.dsp.mel import mfcc
-from voxprior.enhancement import banded, methods
-from voxprior.prior.analysis import Analysis
+from voxprior.dsp.spectra import Spectra
+from voxprior.enhancement.joint import banded
+from voxprior.enhancement.joint.enhancer import Joint
+from voxprior.enhancement.learned import learned
 
 SNRS = (-5, 0, 5, 10)
 ORDER, BLOCK = 12, 512
@@ -125,10 +127,11 @@ def _scores(noisy: np.ndarray, voices: list[voxprior.Voice]) -> list[np.ndarray]
         return np.array([gmm.posterior(gmm.moments(points))[1].sum() for gmm in gmms])
 
     ar_gmms, mfcc_gmms = [v.ar_gmm for v in voices], [v.mfcc_gmm for v in voices]
-    analysis = Analysis(noisy)
-    joint = methods.joint(analysis, methods.speaker_library(ar_gmms))
-    spectra = [analysis.spectra, joint.spectra, Analysis(peers.ephraim_malah(noisy)).spectra]
-    powers = [stft.power(x[analysis.speech_frames]) for x in spectra]
+    heard = Spectra(noisy)
+    joint = Joint({str(number): gmm for number, gmm in enumerate(ar_gmms)})(heard)
+    spectra = [heard.whole, joint.speech, Spectra(peers.ephraim_malah(noisy)).whole]
+    talking = learned(heard).talking
+    powers = [stft.power(x[talking]) for x in spectra]
     return [
         joint.posteriors[:, 1:].sum(axis=0),
         fits(ar_gmms, fit_ar(powers[0], ORDER)[0]),

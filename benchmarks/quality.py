@@ -14,7 +14,7 @@ from benchmarks.corpus import RATE, Corpus
 from benchmarks.metrics import noise_error, on_grid, si_sdr
 from benchmarks.tables import Table
 from voxprior.dsp import chunks, stft
-from voxprior.noise.tracker import track_noise
+from voxprior.dsp.tracker import track_noise
 
 Enhancer = Callable[[np.ndarray], np.ndarray]
 

@@ -9,7 +9,7 @@ from benchmarks.corpus import RATE, Corpus
 from benchmarks.metrics import on_grid
 from benchmarks.tables import Table
 from voxprior.speakers.calibrating import equal_error_rate
-from voxprior.speakers.onnx_embedder import load_recogniser
+from voxprior.speakers.recogniser import load_recogniser
 from voxprior_store.settings import Settings
 
 RECOGNISER = load_recogniser(Settings().speaker_model, Settings().speaker_calibration)

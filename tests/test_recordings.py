@@ -57,6 +57,11 @@ LOSSY = {
         for s in ("ULAW", "ALAW", "IMA_ADPCM", "MS_ADPCM", "GSM610")
     },
     "mp3": (encoded(at(44100), 44100, "MP3"), 44100, 1),
+    "latin-1-tag": (
+        muxed(at(48000), 48000, "ipod", "aac").replace(b"Lavf", b"\xe9\xff\xfe!"),
+        48000,
+        1,
+    ),
     "mp3-tagged": (encoded(at(44100), 44100, "MP3") + b"TAG".ljust(128), 44100, 1),
     "vorbis": (encoded(SPEECH, format="OGG"), 16000, 1),
     "opus": (encoded(SPEECH, format="OGG", subtype="OPUS"), 16000, 1),

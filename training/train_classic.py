@@ -1,6 +1,7 @@
 """Train the models of the two papers: AR codebooks, speaker-independent GMMs and the chain."""
 
 import argparse
+from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
@@ -51,6 +52,7 @@ def count_chain(activity: list[np.ndarray]) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_corpus_arguments(parser)
+    parser.add_argument("--bundle", type=Path, default=models.CLASSIC.folder, help="written to")
     run = parser.parse_args()
     rng = np.random.default_rng(0)
     talks = spectra_of(
@@ -66,7 +68,7 @@ def main() -> None:
         "mfcc": Gmm.fit(mfcc(speech).astype(np.float64), 32, diagonal=True, iterations=40),
     }
     np.savez(
-        models.FOLDER / "classic.npz",
+        run.bundle / "arrays.npz",
         speech_codebook=lloyd(rng, speech, 32),
         noise_codebook=lloyd(rng, noise, 16),
         chain=count_chain([is_loud(talk) for talk in talks]),

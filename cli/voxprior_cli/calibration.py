@@ -10,9 +10,9 @@ from voxprior.audio.recording import Recording
 from voxprior.audio.resample import at_model_rate
 from voxprior.errors import InvalidInput
 from voxprior.speakers.calibrating import Session, calibrate
-from voxprior.speakers.onnx_embedder import load_recogniser
+from voxprior.speakers.recogniser import load_embedder
 from voxprior_cli import report
-from voxprior_cli.common import complain, refuse_overwrite, replacing
+from voxprior_cli.files import refuse_overwrite, replacing
 from voxprior_cli.folders import files_in
 
 SESSION_SECONDS = 35
@@ -21,7 +21,7 @@ SESSION_SECONDS = 35
 def calibrate_folder(folder: Path, output: Path, model: str | None) -> None:
     paths = files_in(folder)
     refuse_overwrite([output], paths)
-    calibration, error_rate = calibrate(load_recogniser(model).embedder, _sessions(folder, paths))
+    calibration, error_rate = calibrate(load_embedder(model), _sessions(folder, paths))
     with replacing(output) as file:
         file.write(calibration.model_dump_json().encode())
     print(f"Wrote {output}. The equal error rate on these trials is {error_rate:.1%}.")
@@ -37,7 +37,7 @@ def _sessions(folder: Path, paths: list[Path]) -> Iterator[Session]:
                 if rest:
                     yield Session(speaker, rest[0], _opening(path))
             except InvalidInput as error:
-                complain(f"left out. {error}", path)
+                report.complain(f"left out. {error}", path)
 
 
 def _opening(path: Path) -> np.ndarray:

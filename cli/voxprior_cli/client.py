@@ -11,20 +11,27 @@ Keyword options are the API's form fields. A refusal, or a job that fails, raise
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar, cast
 from urllib.parse import quote
 
 import httpx
 
-from voxprior import results
+from voxprior import schemas
 from voxprior.errors import VoxpriorError
-from voxprior_cli.common import replacing
-from voxprior_store import views
-from voxprior_store.errors import CANCELLED, Problem
+from voxprior.jobs import kinds
+from voxprior.jobs.activity import ActivityResult
+from voxprior.jobs.enhance import EnhanceResult
+from voxprior.jobs.identify import IdentifyResult
+from voxprior.jobs.noise import NoiseResult
+from voxprior.jobs.verify import VerifyResult
+from voxprior.results import Result
+from voxprior.schemas import CANCELLED, Problem
+from voxprior_cli.files import replacing
 
 File = str | os.PathLike[str]
-ResultKind = TypeVar("ResultKind", bound=results.Result)
+ResultKind = TypeVar("ResultKind", bound=Result)
 POLL_SECONDS = 1
 
 
@@ -37,13 +44,19 @@ class ServerError(VoxpriorError):
 class Done(Generic[ResultKind]):
     """A job that succeeded."""
 
-    def __init__(self, job: views.Job, kind: type[ResultKind]) -> None:
+    def __init__(self, job: schemas.Job) -> None:
         self.id, self.job = job.id, job
-        self.result = kind.model_validate(job.result, from_attributes=True)
+        self.result = cast(ResultKind, job.result)
 
 
 class Client:
     """`server` and `api_key` default to VOXPRIOR_SERVER and VOXPRIOR_API_KEY."""
+
+    # For editors only: `__getattr__` gives them.
+    enhance: Callable[..., Done[EnhanceResult]]
+    identify: Callable[..., Done[IdentifyResult]]
+    noise: Callable[..., Done[NoiseResult]]
+    activity: Callable[..., Done[ActivityResult]]
 
     def __init__(
         self,
@@ -65,34 +78,31 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
-    def enhance(self, audio: File, **options: Any) -> Done[results.EnhanceResult]:
-        return Done(self._run("/v1/enhance", [audio], options), results.EnhanceResult)
+    def __getattr__(self, kind: str) -> Callable[..., Done[Any]]:
+        """Every kind of job is a method: `client.noise(audio, **options)`."""
+        if kind not in kinds.KINDS:
+            raise AttributeError(f"'Client' object has no attribute {kind!r}")
+        return partial(self.run, kind)
 
-    def identify(self, audio: File, **options: Any) -> Done[results.IdentifyResult]:
-        return Done(self._run("/v1/identify", [audio], options), results.IdentifyResult)
+    def run(self, kind: str, audio: File, **options: Any) -> Done[Any]:
+        return Done(self._run(f"/v1/{kinds.find(kind).name}", [audio], options))
 
-    def verify(self, speaker: str, audio: File, **options: Any) -> Done[results.VerifyResult]:
-        return Done(
-            self._run("/v1/verify", [audio], options | {"speaker": speaker}), results.VerifyResult
-        )
+    def verify(self, speaker: str, audio: File, **options: Any) -> Done[VerifyResult]:
+        return self.run("verify", audio, speaker=speaker, **options)
 
-    def noise(self, audio: File, **options: Any) -> Done[results.NoiseResult]:
-        return Done(self._run("/v1/noise", [audio], options), results.NoiseResult)
-
-    def activity(self, audio: File, **options: Any) -> Done[results.ActivityResult]:
-        return Done(self._run("/v1/activity", [audio], options), results.ActivityResult)
-
-    def enrol(self, speaker: str, audio: Sequence[File], **options: Any) -> Done[views.EnrolResult]:
-        return Done(self._run(f"{_speaker(speaker)}/enrolments", audio, options), views.EnrolResult)
+    def enrol(
+        self, speaker: str, audio: Sequence[File], **options: Any
+    ) -> Done[schemas.EnrolResult]:
+        return Done(self._run(f"{_speaker(speaker)}/enrolments", audio, options))
 
     def download(self, job_id: str, part: str, path: File) -> None:
         """`part` is `audio`, `psd`, `posteriors`, `plot` or `rttm`."""
         self._save(f"/v1/jobs/{job_id}/{part}", path)
 
-    def speakers(self) -> Iterator[views.Speaker]:
+    def speakers(self) -> Iterator[schemas.Speaker]:
         params = {"limit": "1000"}
         while True:
-            page = views.Page[views.Speaker](**self._call("GET", "/v1/speakers", params=params))
+            page = schemas.Page[schemas.Speaker](**self._call("GET", "/v1/speakers", params=params))
             yield from page.items
             if not page.next:
                 return
@@ -106,22 +116,22 @@ class Client:
     def export_speaker(self, speaker: str, path: File) -> None:
         self._save(f"{_speaker(speaker)}/archive", path)
 
-    def import_speaker(self, speaker: str, path: File, *, replace: bool = False) -> views.Speaker:
+    def import_speaker(self, speaker: str, path: File, *, replace: bool = False) -> schemas.Speaker:
         url, body = f"{_speaker(speaker)}/archive", Path(path).read_bytes()
-        return views.Speaker(**self._call("PUT", url, params={"replace": replace}, content=body))
+        return schemas.Speaker(**self._call("PUT", url, params={"replace": replace}, content=body))
 
-    def _run(self, route: str, audio: Sequence[File], options: dict[str, Any]) -> views.Job:
+    def _run(self, route: str, audio: Sequence[File], options: dict[str, Any]) -> schemas.Job:
         fields = {name: value for name, value in options.items() if value is not None}
         paths = [("audio", path) for path in audio]
         paths += [("noise", fields.pop("noise"))] if "noise" in fields else []
         wait = {"wait": POLL_SECONDS}
         with ExitStack() as stack:
             files = [(name, stack.enter_context(Path(path).open("rb"))) for name, path in paths]
-            job = views.Job(**self._call("POST", route, params=wait, data=fields, files=files))
+            job = schemas.Job(**self._call("POST", route, params=wait, data=fields, files=files))
         try:
             while job.status in ("queued", "running"):
                 self._progress(job.progress)
-                job = views.Job(**self._call("GET", job.links["self"], params=wait))
+                job = schemas.Job(**self._call("GET", job.links["self"], params=wait))
         except KeyboardInterrupt:
             with suppress(ServerError):
                 self._call("POST", f"{job.links['self']}/cancel")

@@ -9,10 +9,12 @@ from pathlib import Path
 import typer
 
 from voxprior.errors import InvalidInput
-from voxprior.options import AudioFormat, EnhanceOptions
+from voxprior.jobs.kinds import Kind
+from voxprior.options import AudioFormat, Options
 from voxprior_cli import report
-from voxprior_cli.common import Exit, complain, refuse_overwrite
-from voxprior_cli.local import enhance_file
+from voxprior_cli.common import Exit
+from voxprior_cli.files import refuse_overwrite
+from voxprior_cli.local import run_file
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -43,14 +45,18 @@ def plan(source: Path, output: Path, format: AudioFormat) -> dict[Path, Path]:
     }
 
 
-def enhance_folder(
+def run_folder(
+    kind: Kind,
     source: Path,
-    output: Path,
-    options: EnhanceOptions,
-    format: AudioFormat,
-    noise: Path | None,
+    options: Options,
     as_json: bool,
+    output: Path,
+    format: AudioFormat = "wav",
+    noise: Path | None = None,
+    **of_one_file: Path,
 ) -> None:
+    for flag in of_one_file:
+        raise typer.BadParameter(f"--{flag} is for one file, not a folder.")
     targets = plan(source, output, format)
     refuse_overwrite(targets.values(), [*targets, noise])
     outcomes: dict[Path, dict[str, object]] = {}
@@ -58,19 +64,21 @@ def enhance_folder(
     try:
         with report.progress_bar(f"Enhancing {len(targets)} files") as progress:
             jobs = {
-                pool.submit(enhance_file, path, target, options, format, noise): path
+                pool.submit(
+                    run_file, kind, path, options, output=target, format=format, noise=noise
+                ): path
                 for path, target in targets.items()
             }
             for job in as_completed(jobs):
                 path = jobs[job]
                 if error := job.exception():
-                    complain(error, path)
+                    report.complain(error, path)
                     outcomes[path] = {
                         "error": {"code": getattr(error, "code", "failed"), "detail": str(error)}
                     }
                 else:
                     for warning in job.result().warnings:
-                        complain(warning.message, path)
+                        report.complain(warning.message, path)
                     outcomes[path] = {
                         "output": str(targets[path]),
                         "result": job.result().model_dump(mode="json"),

@@ -6,8 +6,9 @@ import sys
 import typer
 
 from voxprior.errors import VoxpriorError
-from voxprior_cli import local_commands, remote_commands, service_commands
-from voxprior_cli.common import Exit, complain
+from voxprior_cli import job_commands, service_commands, speaker_commands
+from voxprior_cli.common import Exit
+from voxprior_cli.report import complain
 
 app = typer.Typer(
     help="Clean speech, who is speaking and when, and what the noise is.",
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (local_commands, remote_commands, service_commands):
+for commands in (job_commands, speaker_commands, service_commands):
     app.add_typer(commands.app)
 
 

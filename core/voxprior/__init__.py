@@ -1,9 +1,12 @@
 """Speech enhancement, speaker recognition and noise analysis."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from voxprior.errors import InvalidInput, VoxpriorError
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads it as it is imported
 
 if TYPE_CHECKING:
     from voxprior.library import (
@@ -13,6 +16,8 @@ if TYPE_CHECKING:
         enrol,
         estimate_noise,
         identify,
+        load_recogniser,
+        run,
         verify,
     )
 
@@ -25,6 +30,8 @@ __all__ = [
     "enrol",
     "estimate_noise",
     "identify",
+    "load_recogniser",
+    "run",
     "verify",
 ]
 

@@ -1,32 +1,33 @@
 """The jobs on arrays in memory, shaped `(frames,)` or `(frames, channels)`.
 
-Keyword options are the fields of the classes in `voxprior.options`. Audio or options that cannot
-be used raise `voxprior.InvalidInput`, whose message names the cause.
+Keyword options are those of the job's file in `voxprior.jobs`. Audio or options that cannot be
+used raise `voxprior.InvalidInput`, whose message names the cause.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import reduce
-from operator import add
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from voxprior import options as opts
-from voxprior import results
 from voxprior.audio.recording import Recording
 from voxprior.audio.source import ArraySource
 from voxprior.errors import InvalidInput
-from voxprior.jobs import activity
-from voxprior.jobs import enhance as enhancing
-from voxprior.jobs import enrol as enrolling
-from voxprior.jobs import identify as identifying
-from voxprior.jobs import noise as estimating
-from voxprior.jobs import verify as verifying
-from voxprior.jobs.sink import MemorySink, Sink
+from voxprior.jobs import kinds
+from voxprior.jobs.activity import ActivityResult
+from voxprior.jobs.enhance import EnhanceResult
+from voxprior.jobs.identify import IdentifyResult
+from voxprior.jobs.noise import NoiseResult
+from voxprior.jobs.verify import VerifyResult
+from voxprior.options import Options, parse
+from voxprior.pipeline.enrolling import derive_voice, keep_speech
+from voxprior.pipeline.task import Task
+from voxprior.results import Result
 from voxprior.speakers.gallery import Gallery
 from voxprior.speakers.limits import check_enough_speech
 from voxprior.speakers.recogniser import Recogniser, shipped
+from voxprior.speakers.recogniser import load_recogniser as load_recogniser
 from voxprior.speakers.voice import Voice
 
 Array = Field(exclude=True, repr=False)
@@ -37,22 +38,56 @@ class WithPosteriors(BaseModel):
     posteriors: dict[str, np.ndarray] = Array
 
 
-class Enhanced(results.EnhanceResult, WithPosteriors):
+class Enhanced(EnhanceResult, WithPosteriors):
     audio: np.ndarray = Array
 
 
-class Noise(results.NoiseResult, WithPosteriors):
+class Noise(NoiseResult, WithPosteriors):
     psd: np.ndarray = Array  # (frames, bins), in full scale squared per hertz
     times: np.ndarray = Array
     frequencies: np.ndarray = Array  # type: ignore[assignment]
 
 
-class Activity(results.ActivityResult, WithPosteriors):
+class Activity(ActivityResult, WithPosteriors):
     pass
 
 
-class Identified(results.IdentifyResult, WithPosteriors):
+class Identified(IdentifyResult, WithPosteriors):
     pass
+
+
+def run(
+    kind: str,
+    samples: np.ndarray,
+    rate: int,
+    *,
+    noise: np.ndarray | None = None,
+    speakers: Mapping[str, Voice] | None = None,
+    recogniser: Recogniser | None = None,
+    **options: Any,
+) -> tuple[Result, dict[str, Any]]:
+    """Any kind of job, by its name. Returns the result, and the arrays that go with it."""
+    job, audio, rows = kinds.find(kind), [], defaultdict(list)
+    if noise is not None and not job.takes_noise:
+        raise InvalidInput("invalid_option", "noise: no such option.")
+    if speakers is not None and job.speakers is kinds.Nobody:
+        raise InvalidInput("invalid_option", "speakers: no such option.")
+    chosen = parse(job.options, options)
+    task = Task(
+        Recording(ArraySource(samples, rate), channel=chosen.channel),
+        None if noise is None else Recording(ArraySource(noise, rate)),
+        None if speakers is None else Gallery.of(recogniser or shipped(), speakers),
+        audio=lambda block: audio.append(block),
+        rows=lambda name, block: rows[name].append(block),
+    )
+    result = job.run(task, chosen)
+    arrays: dict[str, Any] = {
+        name: task.labels[name] | {name: np.concatenate(blocks)} for name, blocks in rows.items()
+    }
+    if audio:
+        mono = np.ndim(samples) == 1 or chosen.channel is not None
+        arrays["audio"] = np.concatenate(audio)[:, 0 if mono else slice(None)]
+    return result, arrays
 
 
 def enhance(
@@ -71,17 +106,10 @@ def enhance(
     >>> enhance(np.zeros((800, 2)), 8000, method="joint").audio.shape
     (800, 2)
     """
-    chosen, sink = opts.parse(opts.EnhanceOptions, options), MemorySink()
-    gallery = None if speakers is None else Gallery.of(recogniser or shipped(), speakers)
-    clip = None if noise is None else _recording(noise, rate)
-    result = enhancing.enhance(
-        _recording(samples, rate, chosen.channel), chosen, sink, gallery, clip
+    result, arrays = run(
+        "enhance", samples, rate, noise=noise, speakers=speakers, recogniser=recogniser, **options
     )
-    audio = np.concatenate(sink.blocks)
-    mono = np.ndim(samples) == 1 or chosen.channel is not None
-    return Enhanced(
-        **dict(result), audio=audio[:, 0] if mono else audio, posteriors=sink.archive("posteriors")
-    )
+    return Enhanced(**dict(result), **arrays)
 
 
 def estimate_noise(
@@ -92,12 +120,8 @@ def estimate_noise(
     >>> estimate_noise(np.zeros(16000), 16000).psd.shape
     (64, 257)
     """
-    chosen, sink = opts.parse(opts.NoiseOptions, options), MemorySink()
-    clip = None if noise is None else _recording(noise, rate)
-    result = estimating.estimate_noise(
-        _recording(samples, rate, chosen.channel), chosen, sink, clip
-    )
-    return Noise(**dict(result) | sink.archive("psd"), posteriors=sink.archive("posteriors"))
+    result, arrays = run("noise", samples, rate, noise=noise, **options)
+    return Noise(**dict(result) | arrays["psd"], posteriors=arrays["posteriors"])
 
 
 def detect_speech(samples: np.ndarray, rate: int, **options: Any) -> Activity:
@@ -106,9 +130,8 @@ def detect_speech(samples: np.ndarray, rate: int, **options: Any) -> Activity:
     >>> detect_speech(np.zeros(16000), 16000).segments
     []
     """
-    chosen, sink = opts.parse(opts.ActivityOptions, options), MemorySink()
-    result = activity.detect_speech(_recording(samples, rate, chosen.channel), chosen, sink)
-    return Activity(**dict(result), posteriors=sink.archive("posteriors"))
+    result, arrays = run("activity", samples, rate, **options)
+    return Activity(**dict(result), **arrays)
 
 
 def enrol(
@@ -121,11 +144,11 @@ def enrol(
     """One person's voice, from a list of recordings with at least 5 s of speech between them."""
     if isinstance(recordings, np.ndarray):
         raise InvalidInput("invalid_samples", "Give a list of recordings: enrol([samples], rate).")
-    channel = opts.parse(opts.Options, options).channel
-    kept = [enrolling.keep_speech(_recording(samples, rate, channel)) for samples in recordings]
-    voices = [enrolling.derive_voice(speech, recogniser or shipped()) for speech in kept]
+    channel = parse(Options, options).channel
+    kept = [keep_speech(Recording(ArraySource(x, rate), channel=channel)) for x in recordings]
+    voices = [derive_voice(speech, recogniser or shipped()) for speech in kept]
     check_enough_speech([voice.speech_seconds for voice in voices])
-    return reduce(add, voices)
+    return Voice.total(voices)
 
 
 def identify(
@@ -137,10 +160,10 @@ def identify(
     **options: Any,
 ) -> Identified:
     """Which of `speakers` talks, if any, and when."""
-    chosen, sink = opts.parse(opts.IdentifyOptions, options), MemorySink()
-    gallery = Gallery.of(recogniser or shipped(), speakers)
-    result = identifying.identify(_recording(samples, rate, chosen.channel), chosen, sink, gallery)
-    return Identified(**dict(result), posteriors=sink.archive("posteriors"))
+    result, arrays = run(
+        "identify", samples, rate, speakers=speakers, recogniser=recogniser, **options
+    )
+    return Identified(**dict(result), **arrays)
 
 
 def verify(
@@ -150,12 +173,8 @@ def verify(
     *,
     recogniser: Recogniser | None = None,
     **options: Any,
-) -> results.VerifyResult:
+) -> VerifyResult:
     """Whether the recording is of `voice`. A match is no defence against replay or cloning."""
-    chosen = opts.parse(opts.VerifyOptions, options)
-    gallery = Gallery.of(recogniser or shipped(), {"claimed": voice})
-    return verifying.verify(_recording(samples, rate, chosen.channel), chosen, Sink(), gallery)
-
-
-def _recording(samples: np.ndarray, rate: int, channel: int | None = None) -> Recording:
-    return Recording(ArraySource(samples, rate), channel=channel)
+    claim = {"claimed": voice}
+    result, _ = run("verify", samples, rate, speakers=claim, recogniser=recogniser, **options)
+    return VerifyResult(**dict(result))

@@ -1,17 +1,12 @@
-"""Each job's options, defined once for the library, the HTTP forms and the command line."""
+"""What the jobs' options share, and how they are checked."""
 
 import unicodedata
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from voxprior.errors import InvalidInput
 
-EnhanceMethod = Literal["learned", "joint", "codebook"]
-IdentifyMethod = Literal["voiceprint", "joint", "mfcc"]
-NoiseMethod = Literal["learned", "codebook"]
-ActivityMethod = Literal["learned", "joint"]
-NoiseModel = Literal["tracked", "white"]
 AudioFormat = Literal["wav", "flac", "opus", "mp3"]
 
 DEFAULT_ITERATIONS = 3
@@ -41,53 +36,7 @@ class Options(BaseModel):
     )
 
 
-class EnhanceOptions(Options):
-    method: EnhanceMethod = "learned"
-    noise_model: NoiseModel | None = Field(
-        None, description="For `joint`: `tracked` (the default), or the paper's `white`."
-    )
-    iterations: int | None = Field(
-        None, ge=1, le=100, description=f"For `joint`; {DEFAULT_ITERATIONS} by default."
-    )
-    max_attenuation_db: float = Field(
-        40, ge=0, le=120, description="The most by which noise is turned down."
-    )
-
-    @model_validator(mode="after")
-    def _joint_options_need_joint(self) -> Self:
-        if self.method != "joint" and (self.noise_model or self.iterations):
-            raise ValueError("noise_model and iterations apply only to method=joint")
-        return self
-
-
-class IdentifyOptions(Options):
-    method: IdentifyMethod = "voiceprint"
-    threshold: float | None = Field(
-        None,
-        description="The log-likelihood ratio that a name needs, for `voiceprint`. "
-        "The default rises with the number of candidates.",
-    )
-    top: int = Field(5, ge=1, le=1000, description="How many candidates to list.")
-
-    @model_validator(mode="after")
-    def _threshold_needs_voiceprint(self) -> Self:
-        if self.method != "voiceprint" and self.threshold is not None:
-            raise ValueError("threshold applies only to method=voiceprint")
-        return self
-
-
-class VerifyOptions(Options):
-    threshold: float | None = Field(
-        None, description="A log-likelihood ratio. The default aims at 1 % false accepts."
-    )
-
-
-class NoiseOptions(Options):
-    method: NoiseMethod = "learned"
-
-
-class ActivityOptions(Options):
-    method: ActivityMethod = "learned"
+class Segmenting(BaseModel):
     threshold: float = Field(0.5, gt=0, lt=1, description="The probability that counts as speech.")
     min_speech: float = Field(0.2, ge=0, le=3600, description="Drop shorter speech (seconds).")
     min_silence: float = Field(0.5, ge=0, le=3600, description="Bridge shorter pauses (seconds).")

@@ -1,12 +1,15 @@
-"""Each job's result, defined once for the library, the HTTP schema and the command line."""
+"""What the jobs' results share."""
 
-from typing import Literal
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import PureWindowsPath
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from voxprior.options import ActivityMethod, AudioFormat, EnhanceMethod, IdentifyMethod, NoiseMethod
+from voxprior.options import AudioFormat
 
-VerifyDecision = Literal["accepted", "rejected", "not_enough_speech"]
+Table = Sequence[Mapping[str, object]]  # rows, by their columns' headings
+Summary = list[str | Table]
 
 
 class Record(BaseModel):
@@ -50,59 +53,41 @@ class SpeakerTime(Record):
 class Result(Record):
     input: AudioInfo
     warnings: list[Notice]
-    model_version: str
+    model_version: str = Field(description="Of each model that made the result, joined by `+`.")
+
+    def summary(self) -> Summary:
+        """For people to read."""
+        return [self.model_dump_json(indent=2)]
 
 
-class IdentifyResult(Result):
-    method: IdentifyMethod
-    decision: Literal["identified", "unknown", "not_enough_speech"]
-    speaker: str | None = Field(description="When several people talk, the one heard longest.")
-    candidates: list[Candidate] = Field(description="Best first.")
-    threshold: float | None
-    speech_seconds: float
-    segments: list[Segment]
-    speakers: list[SpeakerTime]
+def model_version(*versions: str) -> str:
+    return "+".join(sorted({part for version in versions for part in version.split("+") if part}))
 
 
-class VerifyResult(Result):
-    decision: VerifyDecision
-    score: float | None
-    threshold: float
-    speech_seconds: float
+def number(value: float | None) -> str:
+    return "none" if value is None else f"{value:.1f}"
 
 
-class EnhanceResult(Result):
-    method: EnhanceMethod
-    snr_db: float | None = Field(description="Of the input.")
-    segments: list[Segment]
-    identification: IdentifyResult | None = None
-    output: OutputInfo | None = None
+def words(decision: str) -> str:
+    return decision.replace("_", " ").capitalize()
 
 
-class Levels(Record):
-    times: list[float]
-    dbfs: list[float | None]
+def segment_table(segments: Sequence[Segment]) -> Table:
+    named = any(segment.speaker for segment in segments)
+    return [
+        {"Start": f"{s.start:.2f}", "End": f"{s.end:.2f}"}
+        | ({"Speaker": s.speaker or "(unknown)"} if named else {})
+        | ({} if s.channel is None else {"Channel": str(s.channel)})
+        for s in segments
+    ]
 
 
-class NoiseResult(Result):
-    method: NoiseMethod
-    level_dbfs: float | None = Field(description="Noise power; a full-scale square wave is 0.")
-    snr_db: float | None
-    frequencies: list[float]
-    mean_psd_db: list[float | None] = Field(description="dB re full scale squared per hertz.")
-    levels: Levels
-
-
-class ActivityResult(Result):
-    method: ActivityMethod
-    segments: list[Segment]
-    speech_seconds: float
-
-
-def rttm(name: str, segments: list[Segment]) -> str:
-    """Segments in NIST's RTTM. Speech with no name is `<NA>`, which no speaker id can be."""
+def rttm(filename: str, segments: Sequence[Segment]) -> str:
+    """In NIST's RTTM, whose readers split at spaces and some at quotes. No id starts with `_`."""
+    stem = PureWindowsPath(filename).stem  # which splits at both kinds of slash
+    name = "".join(c if c.isprintable() else "_" for c in re.sub(r'[\s"]', "_", stem)) or "audio"
     return "".join(
         f"SPEAKER {name} {(s.channel or 0) + 1} {s.start:.3f} {s.end - s.start:.3f} "
-        f"<NA> <NA> {s.speaker or '<NA>'} <NA> <NA>\n"
+        f"<NA> <NA> {s.speaker or '_speech'} <NA> <NA>\n"
         for s in segments
     )

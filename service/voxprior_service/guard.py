@@ -11,9 +11,9 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from voxprior.errors import VoxpriorError
+from voxprior.schemas import Problem
 from voxprior_service import problems
 from voxprior_store.blobs import Share
-from voxprior_store.errors import Problem
 from voxprior_store.settings import is_loopback
 from voxprior_store.store import Store
 

@@ -9,7 +9,8 @@ from starlette.exceptions import HTTPException
 
 from voxprior.errors import VoxpriorError
 from voxprior.options import explain
-from voxprior_store.errors import Problem
+from voxprior.schemas import Problem
+from voxprior_store.errors import problem_of
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 5
@@ -46,7 +47,7 @@ def respond(problem: Problem, headers: dict[str, str] | None = None) -> Response
 def describe(error: Exception) -> Problem:
     match error:
         case VoxpriorError():
-            return Problem.of(error)
+            return problem_of(error)
         case HTTPException(detail=Problem() as problem):
             return problem
         case HTTPException(status_code=status):

@@ -64,7 +64,6 @@ def restore(store: Store, tenant: str, id: str, data: bytes, replace: bool) -> S
         store.speakers.put(tenant, speaker, replace=replace)
     finally:
         store.blobs.discard(enrolment.speech for enrolment in speaker.enrolments)
-    store.queue.refresh_speakers(tenant)
     return speaker
 
 

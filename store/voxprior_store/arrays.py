@@ -1,6 +1,6 @@
 """Per-frame arrays, stored as rows of float16 and streamed out as `.npz` in bounded memory.
 
-An archive is two blobs: its large array's rows, and an `.npz` of the small arrays that label them.
+Each is two blobs: its large array's rows, and an `.npz` of the small arrays that label them.
 """
 
 import io
@@ -12,15 +12,15 @@ import numpy as np
 COLUMNS = {"psd": "frequencies", "posteriors": "states"}
 
 
-def encode_rows(archive: str, rows: np.ndarray) -> bytes:
+def encode_rows(name: str, rows: np.ndarray) -> bytes:
     """A PSD is kept in decibels, which float16 holds to 0.06 dB or better."""
     with np.errstate(divide="ignore"):
-        return (10 * np.log10(rows) if archive == "psd" else rows).astype("<f2").tobytes()
+        return (10 * np.log10(rows) if name == "psd" else rows).astype("<f2").tobytes()
 
 
-def _decode_rows(archive: str, data: bytes) -> np.ndarray:
+def _decode_rows(name: str, data: bytes) -> np.ndarray:
     values = np.frombuffer(data, "<f2").astype("<f4")
-    return np.exp(values * np.float32(np.log(10) / 10)) if archive == "psd" else values
+    return np.exp(values * np.float32(np.log(10) / 10)) if name == "psd" else values
 
 
 def to_npz(arrays: dict[str, np.ndarray]) -> bytes:
@@ -30,24 +30,22 @@ def to_npz(arrays: dict[str, np.ndarray]) -> bytes:
 
 
 def from_npz(data: bytes) -> dict[str, np.ndarray]:
-    with np.load(io.BytesIO(data)) as archive:
-        return dict(archive)
+    with np.load(io.BytesIO(data)) as stored:
+        return dict(stored)
 
 
-def stream_npz(
-    archive: str, labels: dict[str, np.ndarray], rows: Iterable[bytes]
-) -> Iterator[bytes]:
-    shape = (len(labels["times"]), len(labels[COLUMNS[archive]]))
+def stream_npz(name: str, labels: dict[str, np.ndarray], rows: Iterable[bytes]) -> Iterator[bytes]:
+    shape = (len(labels["times"]), len(labels[COLUMNS[name]]))
     header = {"descr": "<f4", "fortran_order": False, "shape": shape}
     outlet = _Outlet()
     with zipfile.ZipFile(outlet, "w") as npz:
-        with npz.open(f"{archive}.npy", "w", force_zip64=True) as entry:
+        with npz.open(f"{name}.npy", "w", force_zip64=True) as entry:
             np.lib.format.write_array_header_1_0(entry, header)
             for chunk in rows:
-                entry.write(_decode_rows(archive, chunk).tobytes())
+                entry.write(_decode_rows(name, chunk).tobytes())
                 yield outlet.drain()
-        for name, values in labels.items():
-            with npz.open(f"{name}.npy", "w") as entry:
+        for label, values in labels.items():
+            with npz.open(f"{label}.npy", "w") as entry:
                 np.lib.format.write_array(entry, values, allow_pickle=False)
     yield outlet.drain()
 

@@ -6,8 +6,8 @@ from typing import Any
 from redis import Redis
 from redis.client import Pipeline
 
+from voxprior.schemas import Problem
 from voxprior_store import blobs, keys
-from voxprior_store.errors import Problem
 from voxprior_store.jobs import MESSAGE_CHECK_SECONDS, Jobs, save
 from voxprior_store.queue import Queue
 from voxprior_store.records import Blob, Job, new_id, now
@@ -57,10 +57,10 @@ class Claims:
         self._holding(claim, lambda pipe, job: self._retry(_multi(pipe), job))
         self._queue.publish(claim.id)
 
-    def hand_back(self, claim: Job) -> None:
-        """For a worker that is shutting down. It does not count as an attempt."""
+    def hand_back(self, claim: Job, *, unprepared: bool = False) -> None:
+        """For a worker that is shutting down, or lacks a speaker. It is no attempt."""
         self._holding(claim, lambda pipe, job: self._requeue(_multi(pipe), job, job.attempts - 1))
-        self._queue.publish(claim.id)
+        (self._queue.prepare if unprepared else self._queue.publish)(claim.id)
 
     def enter_long_lane(self, claim: Job) -> bool:
         """Long jobs may fill all slots but one. If there is no room, the job is set aside."""

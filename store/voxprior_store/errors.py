@@ -1,10 +1,7 @@
 """What the store refuses, and the problem that any error is reported as."""
 
-from http import HTTPStatus
-
-from pydantic import BaseModel, Field
-
 from voxprior.errors import InvalidInput, LimitExceeded, UnreadableAudio, VoxpriorError
+from voxprior.schemas import Problem
 
 
 class NotFound(VoxpriorError):
@@ -34,24 +31,6 @@ STATUSES = [
 ]
 
 
-class Problem(BaseModel):
-    """RFC 9457. A failed job keeps one, so that the worker and the API report errors alike."""
-
-    type: str = "about:blank"
-    title: str
-    status: int
-    code: str = Field(description="Stable, for programs.")
-    detail: str = Field(description="The cause and the cure, for people.")
-    job: str | None = Field(None, description="The id of the job that failed.")
-
-    @classmethod
-    def new(cls, status: int, code: str, detail: str) -> "Problem":
-        return cls(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
-
-    @classmethod
-    def of(cls, error: VoxpriorError) -> "Problem":
-        status = next((status for kind, status in STATUSES if isinstance(error, kind)), 500)
-        return cls.new(status, error.code, error.detail)
-
-
-CANCELLED = Problem.new(409, "job_cancelled", "The job was cancelled.")
+def problem_of(error: VoxpriorError) -> Problem:
+    status = next((status for kind, status in STATUSES if isinstance(error, kind)), 500)
+    return Problem.new(status, error.code, error.detail)

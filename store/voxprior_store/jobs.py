@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 from redis import Redis
 from redis.client import Pipeline
 
+from voxprior.schemas import Status
 from voxprior_store import blobs, keys, metrics
 from voxprior_store.errors import Busy, Conflict, NotFound
 from voxprior_store.queue import Queue
-from voxprior_store.records import Job, Status, now
+from voxprior_store.records import Job, now
 from voxprior_store.settings import Settings
 
 MESSAGE_CHECK_SECONDS = 5  # how often a queued job's message is looked for

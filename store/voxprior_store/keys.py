@@ -11,6 +11,7 @@ WEBHOOKS = "vp:webhooks"  # jobs, by when their next delivery is due
 WEBHOOK_TRIES = "vp:webhooks:tries"
 METRICS = "vp:metrics"
 TENANTS = "vp:tenants"  # those who have ever had speakers
+VERSIONS = "vp:versions"  # of the models that have derived parts, by when a worker last had them
 ENDINGS = "vp:endings"  # the channel on which the ids of finished jobs are announced
 
 
@@ -42,14 +43,18 @@ def speakers(tenant: str) -> str:
     return f"vp:speakers:{tenant}"
 
 
-def voices(tenant: str) -> str:
-    """A hash from speaker/enrolment to the models derived from that enrolment."""
-    return f"vp:voices:{tenant}"
-
-
-def voiceprints(tenant: str) -> str:
-    """The same fields, with only the little that is needed to search all speakers."""
+def enrolments(tenant: str) -> str:
+    """A hash with a field `speaker/enrolment` for each. Only release 0.1 reads its values."""
     return f"vp:voiceprints:{tenant}"
+
+
+def parts(tenant: str, version: str) -> str:
+    """From those fields to what one model derived."""
+    return f"vp:parts:{tenant}:{version}"
+
+
+def first_release_voices(tenant: str) -> str:
+    return f"vp:voices:{tenant}"
 
 
 def revision(tenant: str) -> str:

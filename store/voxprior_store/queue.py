@@ -11,6 +11,7 @@ from redis import Redis, RedisError
 from voxprior_store import keys
 
 RUN_JOB, REFRESH_SPEAKERS = "voxprior.run_job", "voxprior.refresh_speakers"
+PREPARE_JOB = "voxprior.prepare_job"
 
 
 class Queue:
@@ -48,11 +49,15 @@ class Queue:
     def publish(self, job_id: str) -> None:
         self._send(RUN_JOB, job_id)
 
+    def prepare(self, job_id: str) -> None:
+        """Derive the speakers that a job waits for, and then publish it."""
+        self._send(PREPARE_JOB, job_id)
+
     def refresh_speakers(self, tenant: str) -> None:
         self._send(REFRESH_SPEAKERS, tenant)
 
     def _send(self, task: str, id: str) -> None:
-        # The sweeper publishes a job again, and a job refreshes the speakers that it meets.
+        # The sweeper publishes a job again, and workers keep asking for the parts that they lack.
         with suppress(OperationalError, RedisError):
             self.celery.send_task(task, [id], task_id=id, ignore_result=True)
 

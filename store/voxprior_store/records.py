@@ -3,15 +3,14 @@
 import secrets
 import time
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, Field
 
-from voxprior_store.errors import Problem
+from voxprior.schemas import Problem, Status
+from voxprior_store.errors import NotFound
 
 FORMAT = 1
-Kind = Literal["enhance", "identify", "verify", "noise", "activity", "enrol"]
-Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
 def new_id() -> str:
@@ -38,7 +37,7 @@ class Job(BaseModel):
     format: int = FORMAT
     id: str = Field(default_factory=new_id)
     tenant: str
-    kind: Kind
+    kind: str
     options: dict[str, Any] = {}  # of the library's class for this kind
     audio: list[Upload] = []
     noise: Upload | None = None
@@ -90,3 +89,14 @@ class Speaker(BaseModel):
     @property
     def speech_seconds(self) -> float:
         return round(sum(enrolment.speech_seconds for enrolment in self.enrolments), 3)
+
+    @property
+    def fields(self) -> list[str]:
+        """The enrolments' names among all of a tenant's."""
+        return [f"{self.id}/{enrolment.id}" for enrolment in self.enrolments]
+
+    def enrolment(self, id: str) -> Enrolment:
+        for enrolment in self.enrolments:
+            if enrolment.id == id:
+                return enrolment
+        raise NotFound("enrolment_not_found", f"The speaker {self.id} has no such enrolment.")

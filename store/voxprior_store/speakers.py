@@ -1,27 +1,21 @@
-"""Speakers: their records, their kept speech, and the models derived from each enrolment."""
+"""Speakers: their records and their kept speech."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from redis import Redis
 from redis.client import Pipeline
 
+from voxprior.speakers.limits import MIN_SPEAKER_SECONDS
 from voxprior_store import blobs, keys
 from voxprior_store.errors import Conflict, NotFound
 from voxprior_store.jobs import Jobs
-from voxprior_store.records import Enrolment, Speaker, new_id
-
-
-class Derived(NamedTuple):
-    """Opaque to the store. Empty until a worker has derived it."""
-
-    voiceprint: bytes = b""
-    voice: bytes = b""
+from voxprior_store.parts import DerivedParts, Parts
+from voxprior_store.records import Enrolment, Speaker
 
 
 class Speakers:
-    def __init__(self, redis: Redis, jobs: Jobs) -> None:
-        self._redis, self._jobs = redis, jobs
+    def __init__(self, redis: Redis, jobs: Jobs, parts: DerivedParts) -> None:
+        self._redis, self._jobs, self._parts = redis, jobs, parts
 
     def find(self, tenant: str, id: str) -> Speaker | None:
         data = self._redis.get(keys.speaker(tenant, id))
@@ -54,7 +48,7 @@ class Speakers:
         pipe: Pipeline,
         tenant: str,
         addition: Speaker,
-        derived: Sequence[Derived],
+        parts: Sequence[Parts],
         check: Callable[[Speaker], None],
     ) -> Speaker:
         """Add enrolments within a job's transaction, so that they count exactly once."""
@@ -67,7 +61,7 @@ class Speakers:
         check(speaker)
         blobs.require_whole(pipe, [enrolment.speech for enrolment in addition.enrolments])
         pipe.multi()
-        _attach(pipe, tenant, speaker, addition.enrolments, derived)
+        self._attach(pipe, tenant, speaker, addition, parts)
         return speaker
 
     def put(self, tenant: str, speaker: Speaker, *, replace: bool) -> None:
@@ -80,10 +74,8 @@ class Speakers:
             blobs.require_whole(pipe, [enrolment.speech for enrolment in speaker.enrolments])
             pipe.multi()
             if earlier:
-                _detach(pipe, tenant, earlier, earlier.enrolments)
-            _attach(
-                pipe, tenant, speaker, speaker.enrolments, [Derived()] * len(speaker.enrolments)
-            )
+                self._detach(pipe, tenant, earlier)
+            self._attach(pipe, tenant, speaker, speaker, [{}] * len(speaker.enrolments))
 
         self._change(tenant, speaker.id, write)
 
@@ -91,17 +83,15 @@ class Speakers:
         def drop(pipe: Pipeline, speaker: Speaker | None) -> None:
             if not speaker:
                 raise _not_enrolled(id)
-            dropped = [e for e in speaker.enrolments if e.id == enrolment_id]
-            if not dropped:
-                raise NotFound("enrolment_not_found", f"The speaker {id} has no such enrolment.")
-            if len(speaker.enrolments) == 1:
+            speaker.enrolments.remove(dropped := speaker.enrolment(enrolment_id))
+            if speaker.speech_seconds < MIN_SPEAKER_SECONDS:
                 raise Conflict(
-                    "last_enrolment",
-                    "It is the only enrolment. Add another first, or delete the speaker.",
+                    "too_little_left" if speaker.enrolments else "last_enrolment",
+                    f"That would leave {speaker.speech_seconds:.1f} s of speech, and a speaker "
+                    f"needs {MIN_SPEAKER_SECONDS:g} s. Add more first, or delete the speaker.",
                 )
-            speaker.enrolments.remove(dropped[0])
             pipe.multi()
-            _detach(pipe, tenant, speaker, dropped)
+            self._detach(pipe, tenant, Speaker(id=id, enrolments=[dropped]))
             pipe.set(keys.speaker(tenant, id), speaker.model_dump_json())
 
         self._change(tenant, id, drop)
@@ -119,31 +109,19 @@ class Speakers:
         def erase(pipe: Pipeline, speaker: Speaker | None) -> None:
             if speaker:
                 pipe.multi()
-                _detach(pipe, tenant, speaker, speaker.enrolments)
+                self._detach(pipe, tenant, speaker)
                 pipe.delete(keys.speaker(tenant, id)).zrem(keys.speakers(tenant), id)
 
         if not self._change(tenant, id, erase) and not pending:
             raise _not_enrolled(id)
 
-    def revision(self, tenant: str) -> object:
-        """Changes with every change to a tenant's voiceprints."""
-        return self._redis.get(keys.revision(tenant))
-
-    def voiceprints(self, tenant: str) -> dict[tuple[str, ...], bytes]:
-        """By speaker and enrolment."""
-        stored = self._redis.hgetall(keys.voiceprints(tenant))
-        return {tuple(field.decode().split("/")): value for field, value in stored.items()}
-
-    def voice(self, tenant: str, id: str, enrolment_id: str) -> bytes:
-        return self._redis.hget(keys.voices(tenant), f"{id}/{enrolment_id}") or b""
-
-    def replace_derived(self, tenant: str, id: str, enrolment: Enrolment, derived: Derived) -> None:
+    def add_parts(self, tenant: str, id: str, enrolment: Enrolment, parts: Parts) -> None:
         """Nothing is written for an enrolment that was deleted meanwhile."""
 
         def write(pipe: Pipeline, speaker: Speaker | None) -> None:
             if speaker and enrolment in speaker.enrolments:
                 pipe.multi()
-                _write_derived(pipe, tenant, f"{id}/{enrolment.id}", derived)
+                self._parts.write(pipe, tenant, f"{id}/{enrolment.id}", parts)
 
         self._change(tenant, id, write)
 
@@ -159,33 +137,19 @@ class Speakers:
         )
         return found
 
+    def _attach(
+        self, pipe: Pipeline, tenant: str, speaker: Speaker, added: Speaker, parts: Sequence[Parts]
+    ) -> None:
+        pipe.set(keys.speaker(tenant, speaker.id), speaker.model_dump_json())
+        pipe.zadd(keys.speakers(tenant), {speaker.id: 0}).sadd(keys.TENANTS, tenant)
+        blobs.keep(pipe, [enrolment.speech for enrolment in added.enrolments])
+        for field, derived in zip(added.fields, parts, strict=True):
+            self._parts.write(pipe, tenant, field, derived)
+
+    def _detach(self, pipe: Pipeline, tenant: str, dropped: Speaker) -> None:
+        self._parts.erase(pipe, tenant, dropped.fields)
+        blobs.erase(pipe, [enrolment.speech for enrolment in dropped.enrolments])
+
 
 def _not_enrolled(id: str) -> NotFound:
     return NotFound("speaker_not_found", f"No speaker {id} is enrolled.")
-
-
-def _attach(
-    pipe: Pipeline,
-    tenant: str,
-    speaker: Speaker,
-    added: Sequence[Enrolment],
-    derived: Sequence[Derived],
-) -> None:
-    pipe.set(keys.speaker(tenant, speaker.id), speaker.model_dump_json())
-    pipe.zadd(keys.speakers(tenant), {speaker.id: 0}).sadd(keys.TENANTS, tenant)
-    blobs.keep(pipe, [enrolment.speech for enrolment in added])
-    for enrolment, models in zip(added, derived, strict=True):
-        _write_derived(pipe, tenant, f"{speaker.id}/{enrolment.id}", models)
-
-
-def _detach(pipe: Pipeline, tenant: str, speaker: Speaker, dropped: Sequence[Enrolment]) -> None:
-    fields = [f"{speaker.id}/{enrolment.id}" for enrolment in dropped]
-    pipe.hdel(keys.voices(tenant), *fields).hdel(keys.voiceprints(tenant), *fields)
-    pipe.set(keys.revision(tenant), new_id())
-    blobs.erase(pipe, [enrolment.speech for enrolment in dropped])
-
-
-def _write_derived(pipe: Pipeline, tenant: str, field: str, derived: Derived) -> None:
-    pipe.hset(keys.voices(tenant), field, derived.voice)
-    pipe.hset(keys.voiceprints(tenant), field, derived.voiceprint)
-    pipe.set(keys.revision(tenant), new_id())

@@ -13,6 +13,7 @@ from voxprior_store.blobs import Blobs
 from voxprior_store.claims import Claims
 from voxprior_store.deliveries import Deliveries
 from voxprior_store.jobs import Jobs
+from voxprior_store.parts import DerivedParts
 from voxprior_store.queue import Queue
 from voxprior_store.records import FORMAT
 from voxprior_store.settings import Settings
@@ -36,7 +37,8 @@ class Store:
         self.blobs = Blobs(self._redis, settings.storage_limit)
         self.jobs = Jobs(self._redis, self.queue, settings)
         self.claims = Claims(self._redis, self.jobs, self.queue, settings)
-        self.speakers = Speakers(self._redis, self.jobs)
+        self.parts = DerivedParts(self._redis)
+        self.speakers = Speakers(self._redis, self.jobs, self.parts)
         self.deliveries = Deliveries(self._redis, self.jobs)
 
     def check(self) -> None:

@@ -8,7 +8,7 @@ import pytest
 from voxprior.speakers.calibrating import Take, fit_calibration
 from voxprior.speakers.embedder import unit
 from voxprior.speakers.recogniser import Recogniser, Voiceprint
-from voxprior.speakers.space import Space, trial_features
+from voxprior.speakers.scoring import Space, trial_features
 
 SIZE = 200
 NO_COHORT = np.zeros((0, SIZE), np.float32)

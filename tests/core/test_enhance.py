@@ -138,16 +138,41 @@ def test_chunk_edges_cannot_be_told_from_whole_processing(monkeypatch, options):
     assert pieces.posteriors["posteriors"].shape == whole.posteriors["posteriors"].shape
 
 
-@pytest.mark.parametrize("method", ["learned", "joint", "codebook"])
-def test_a_noise_clip_helps_with_a_noise_that_is_like_speech(method):
-    clean = clip("john-line")
-    loudspeaker = scipy.signal.butter(4, [1200, 3400], "band", fs=16000, output="sos")
-    radio = scipy.signal.sosfilt(loudspeaker, np.resize(clip("cori-enrol"), 2 * len(clean)))
-    noise, sample = np.split(0.7 * radio * clean.std() / radio.std() + hiss(len(radio), 1e-3), 2)
+def drone(length, rate):
+    time = np.arange(length) / rate
+    phase = 2 * np.pi * 210 * time + 1.5 * np.sin(30 * time)
+    return sum(np.sin(k * phase) / k for k in range(1, 12))
+
+
+def radio(length, rate):
+    loudspeaker = scipy.signal.butter(4, [1200, 3400], "band", fs=rate, output="sos")
+    return scipy.signal.sosfilt(loudspeaker, np.resize(clip("cori-enrol", rate), length))
+
+
+def gain_from_a_clip(make, loudness, rate, method):
+    clean = clip("john-line", rate)
+    both = make(2 * len(clean), rate)
+    noise, sample = np.split(loudness * both * clean.std() / both.std() + hiss(len(both), 1e-3), 2)
     alone, helped = (
-        voxprior.enhance(clean + noise, 16000, method=method, noise=n).audio for n in (None, sample)
+        voxprior.enhance(clean + noise, rate, method=method, noise=n).audio for n in (None, sample)
     )
-    assert si_sdr(clean, helped) > si_sdr(clean, alone) + 0.1
+    return si_sdr(clean, helped) - si_sdr(clean, alone)
+
+
+@pytest.mark.parametrize("method", ["learned", "joint", "codebook"])
+@pytest.mark.parametrize("rate", [16000, 44100])
+@pytest.mark.parametrize(("make", "loudness", "least_db"), [(drone, 1, 3), (radio, 0.7, 1)])
+def test_a_noise_clip_clearly_helps(make, loudness, least_db, rate, method):
+    assert gain_from_a_clip(make, loudness, rate, method) > least_db
+
+
+def test_a_noise_clip_does_no_harm_where_it_cannot_help():
+    assert abs(gain_from_a_clip(lambda length, _: hiss(length, 1), 0.5, 16000, "learned")) < 0.05
+
+
+@given(signals(), signals(), RATES, st.sampled_from(METHODS))
+def test_any_noise_clip_gives_finite_audio(signal, noise, rate, options):
+    assert np.isfinite(voxprior.enhance(signal, rate, noise=noise, **options).audio).all()
 
 
 def test_integer_samples_are_fractions_of_full_scale():
@@ -176,4 +201,4 @@ def test_bad_input_names_its_cause(samples, rate, options, cause):
 
 
 def test_the_shipped_models_stay_under_20_mb():
-    assert 0 < sum(path.stat().st_size for path in models.FOLDER.glob("*.*")) < 20e6
+    assert 0 < sum(path.stat().st_size for path in models.FOLDER.glob("*/*.*")) < 20e6

@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 
 from voxprior.dsp.chain import Chain
 from voxprior.dsp.gmm import Gmm
-from voxprior.enhancement import banded, joint
-from voxprior.enhancement.signal_factor import ColouredNoise, WhiteNoise
+from voxprior.enhancement.joint import banded
+from voxprior.enhancement.joint import inference as joint
+from voxprior.enhancement.joint.signal_factor import ColouredNoise, WhiteNoise
 
 VOICES = np.array([[1.5, -0.8], [0.3, -0.8]])
-LIBRARY = joint.Library(
+PRIOR = joint.SpeakerPrior(
     [
         Gmm(np.full(2, 0.5), np.array([a, a + 0.05]), np.stack([0.01 * np.eye(2)] * 2))
         for a in VOICES
@@ -91,7 +92,7 @@ def test_the_bound_never_falls(seed, white, noise_variance):
     noise = (
         WhiteNoise(noisy, np.ones(6)) if white else ColouredNoise(powers, np.full_like(powers, 2))
     )
-    bounds = joint.infer(noise, LIBRARY, *start(6, [0.5, 0]), iterations=10).bounds
+    bounds = joint.infer(noise, PRIOR, *start(6, [0.5, 0]), iterations=10).bounds
     assert (np.diff(bounds) > -1e-6).all()
     assert bounds[-1] > bounds[0]
 
@@ -100,7 +101,7 @@ def test_the_bound_never_falls(seed, white, noise_variance):
 def test_the_speaker_and_both_variances_are_recovered(speaker):
     clean, noisy = talk(0, speaker, noise_variance=0.5)
     noise = WhiteNoise(noisy, np.full(24, 0.5))
-    posterior = joint.infer(noise, LIBRARY, *start(24, VOICES.mean(axis=0)), iterations=80)
+    posterior = joint.infer(noise, PRIOR, *start(24, VOICES.mean(axis=0)), iterations=80)
     assert posterior.states[:, 1 + speaker].min() > 0.99
     assert np.mean(1 / posterior.signal.noise.precision) == pytest.approx(0.5, rel=0.15)
     assert np.mean(1 / posterior.innovation_precision) == pytest.approx(1, rel=0.15)
@@ -110,7 +111,5 @@ def test_the_speaker_and_both_variances_are_recovered(speaker):
 def test_blocks_of_noise_alone_go_to_the_silence_model():
     _, noisy = talk(0, 0, noise_variance=0.1)
     noisy[:8] = np.random.default_rng(1).normal(0, 0.1**0.5, (8, 512))
-    posterior = joint.infer(
-        WhiteNoise(noisy, np.full(24, 10.0)), LIBRARY, *start(24, [0.0, 0.0]), 20
-    )
+    posterior = joint.infer(WhiteNoise(noisy, np.full(24, 10.0)), PRIOR, *start(24, [0.0, 0.0]), 20)
     assert posterior.states.argmax(axis=1).tolist() == [0] * 8 + [1] * 16

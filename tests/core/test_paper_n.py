@@ -8,10 +8,9 @@ from scipy.special import digamma, exp1, gammaln
 
 import voxprior
 from tests.audio import clip, hiss
-from voxprior.dsp import stft
+from voxprior.dsp import lsa, stft
 from voxprior.dsp.ar import ar_shape
-from voxprior.enhancement import lsa
-from voxprior.noise.tracker import track_noise
+from voxprior.dsp.tracker import track_noise
 from voxprior.noise.variational import Model, infer
 
 SPEECH, NOISE = np.array([1.5, -0.8]), np.array([-0.6, 0.0])

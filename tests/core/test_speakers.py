@@ -1,10 +1,8 @@
-import dataclasses
-
 import numpy as np
 import pytest
 
 import voxprior
-from tests.audio import call, clip, hiss, in_hiss
+from tests.audio import ROOT, call, clip, hiss, in_hiss
 
 
 @pytest.mark.parametrize("method", ["voiceprint", "joint", "mfcc"])
@@ -94,15 +92,26 @@ def test_two_microphones_on_one_talker_are_not_a_call(voices):
     assert voxprior.verify(pair, 16000, voices["john"]).decision == "accepted"
 
 
-def test_voices_add_up_and_survive_storage():
-    halves = np.array_split(clip("john-enrol"), 2)
-    together = voxprior.enrol(halves, 16000)
-    first, second = (
-        voxprior.Voice.from_bytes(voxprior.enrol([h], 16000).to_bytes()) for h in halves
-    )
-    assert (first + second).speech_seconds == pytest.approx(together.speech_seconds)
-    np.testing.assert_allclose((first + second).voiceprint, together.voiceprint)
-    np.testing.assert_allclose((first + second).ar_gmm.means, together.ar_gmm.means)
+def test_voices_from_two_halves_add_up_to_the_voice_of_the_whole(voices):
+    first, second = (voxprior.enrol([h], 16000) for h in np.array_split(clip("john-enrol"), 2))
+    whole, joined = voices["john"], voxprior.Voice.from_bytes((first + second).to_bytes())
+    assert joined.speech_seconds == pytest.approx(whole.speech_seconds, abs=0.2)
+
+    def distance(voice):
+        return np.linalg.norm(voice.ar_gmm.means - whole.ar_gmm.means)
+
+    assert distance(joined) < 0.3 * min(distance(first), distance(second))
+    scores = [voxprior.verify(clip("noisy"), 16000, voice).score for voice in (joined, whole)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.7)
+
+
+@pytest.mark.parametrize("method", ["learned", "joint", "codebook"])
+def test_noise_alone_is_given_no_name_by_any_enhancer(voices, method):
+    for seed in range(6):  # bursts, which `codebook` takes for speech and the network does not
+        bursts = np.repeat(np.random.default_rng(seed).random(24) < 0.5, 4000)
+        noise = hiss(len(bursts), 0.1, seed) * (bursts + 0.02)
+        named = voxprior.enhance(noise, 16000, method=method, speakers=voices).identification
+        assert (named.decision, named.speaker) == ("not_enough_speech", None)
 
 
 def test_a_short_enrolment_says_how_much_is_missing():
@@ -110,6 +119,11 @@ def test_a_short_enrolment_says_how_much_is_missing():
         voxprior.enrol([clip("john-line")[:32000]], 16000)
 
 
-def test_a_voice_from_other_models_is_never_matched(voices):
-    with pytest.raises(voxprior.InvalidInput, match="other models"):
-        voxprior.verify(clip("noisy"), 16000, dataclasses.replace(voices["john"], version="old"))
+def test_a_voice_saved_by_the_first_release_serves_the_models_that_are_unchanged(voices):
+    john = voxprior.Voice.from_bytes((ROOT / "tests/fixtures/voice-0.1.npz").read_bytes())
+    for method in ("joint", "mfcc"):
+        found = voxprior.identify(clip("john-line"), 16000, voices | {"john": john}, method=method)
+        assert found.speaker == "john"
+    for voice in (john, john + voices["john"]):
+        with pytest.raises(voxprior.InvalidInput, match="Enrol it again"):
+            voxprior.verify(clip("noisy"), 16000, voice)

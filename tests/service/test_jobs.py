@@ -83,11 +83,21 @@ def test_every_link_of_every_kind_answers(api, route, options, audio):
     assert api.get(links["plot"]).content.startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize(
+    ("sent", "file_id"),
+    [("talk.v2.flac", "talk.v2"), ("Zoë's  call\u00a01.flac", "Zoë's__call_1"), ("a/b.wav", "b")],
+)
+def test_rttm_has_the_uploads_name_and_ten_fields(api, sent, file_id):
+    link = api.run("activity", (sent, NOISY))["links"]["rttm"]
+    rows = [line.split() for line in api.get(link).text.splitlines()]
+    assert {(len(row), row[1], row[7]) for row in rows} == {(10, file_id, "_speech")}
+
+
 def test_who_spoke_when_as_rttm(api):
     job = api.run("enhance", clip_bytes("conversation"), candidates=["john", "cori"])
     assert job["result"]["identification"]["decision"] == "identified"
     rows = [line.split() for line in api.get(job["links"]["rttm"]).text.splitlines()]
-    assert {row[7] for row in rows} == {"john", "cori", "<NA>"}
+    assert {row[7] for row in rows} == {"john", "cori", "_speech"}
     assert [float(row[3]) for row in rows] == [
         segment["start"] for segment in job["result"]["segments"]
     ]

@@ -66,6 +66,13 @@ def test_a_wrong_sample_warns_and_can_be_dropped_alone(api, linda):
     assert api.run("speakers/linda/enrolments", LINE)["result"]["warnings"] == []
 
 
+def test_a_sample_stays_if_too_little_speech_would_be_left(api, linda):
+    api.run("speakers/linda/enrolments", encoded(clip("ljspeech-line")[:48000]))
+    refused = api.delete(f"/v1/speakers/linda/enrolments/{linda['enrolments'][0]['id']}")
+    assert (refused.status_code, refused.json()["code"]) == (409, "too_little_left")
+    assert len(api.get("/v1/speakers/linda").json()["enrolments"]) == 2
+
+
 @pytest.mark.parametrize(
     ("audio", "code"),
     [

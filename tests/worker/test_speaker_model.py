@@ -6,11 +6,10 @@ import pytest
 import soundfile
 import soxr
 
-from benchmarks.harness import Service, until
+from benchmarks.harness import Service
 from tests.audio import clip, clip_bytes
 from voxprior import VoxpriorError, models
-from voxprior.speakers.onnx_embedder import load_recogniser
-from voxprior_store import keys
+from voxprior.speakers.recogniser import load_recogniser
 
 MODEL = """<ir_version: 8, opset_import: ["": 13]>
 spread (float[batch, frames, {bands}] feats) => (float[batch, {bands}] embs) {{
@@ -39,21 +38,24 @@ def labelled(tmp_path):
     return tmp_path / "labelled"
 
 
-def test_switching_models_rederives_speakers_and_needs_a_calibration(tmp_path, command, labelled):
+@pytest.mark.parametrize("calibration", ["", models.VOICEPRINT.folder / "calibration.json"])
+def test_a_model_without_its_own_calibration_refuses_to_start(tmp_path, calibration):
+    settings = {
+        "speaker_model": write_model(tmp_path / "m.onnx"),
+        "speaker_calibration": calibration,
+    }
+    with (
+        pytest.raises(RuntimeError, match="no calibration of its own"),
+        Service(tmp_path, **settings),
+    ):
+        pass
+
+
+def test_switching_models_rederives_speakers(tmp_path, command, labelled):
     model, calibration = write_model(tmp_path / "tiny.onnx"), tmp_path / "calibration.json"
     with Service(tmp_path) as service:
-        service.api.run("speakers/john/enrolments", clip_bytes("john-enrol"))
-
-    foreign = models.FOLDER / "calibration.json"
-    with Service(tmp_path, speaker_model=model, speaker_calibration=foreign) as service:
-        tag = models.digest(model).encode()
-        until(lambda: tag in service.redis().hvals(keys.voiceprints("default"))[0])
-        service.api.run("speakers/cori/enrolments", clip_bytes("cori-enrol"))
-        for route, options in [("identify", {}), ("verify", {"speaker": "john", "threshold": 0})]:
-            assert (
-                service.api.submit(route, clip_bytes("john-line"), **options).json()["code"]
-                == "uncalibrated_model"
-            )
+        for name in ("john", "cori"):
+            service.api.run(f"speakers/{name}/enrolments", clip_bytes(f"{name}-enrol"))
 
     done = command("calibrate", labelled, "-o", calibration, "--model", model)
     assert done.returncode == 0, done.stderr
@@ -62,6 +64,7 @@ def test_switching_models_rederives_speakers_and_needs_a_calibration(tmp_path, c
             result = service.api.run("identify", clip_bytes(f"{name}-enrol"))["result"]
             assert result["speaker"] == name
             assert np.isfinite(result["candidates"][0]["score"])
+            assert models.digest(model) in result["model_version"]
 
 
 def test_calibration_needs_several_sessions(tmp_path, command, labelled):

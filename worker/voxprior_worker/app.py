@@ -15,9 +15,9 @@ from redis import RedisError
 from threadpoolctl import threadpool_limits
 
 from voxprior import models
-from voxprior.speakers.onnx_embedder import load_recogniser
+from voxprior.speakers.recogniser import load_recogniser
 from voxprior_store.logs import configure_logs
-from voxprior_store.queue import REFRESH_SPEAKERS, RUN_JOB
+from voxprior_store.queue import PREPARE_JOB, REFRESH_SPEAKERS, RUN_JOB
 from voxprior_store.settings import Settings
 from voxprior_store.store import Store
 from voxprior_worker.attempt import Attempt
@@ -28,6 +28,7 @@ from voxprior_worker.webhooks import deliver_due
 
 log = logging.getLogger("voxprior.worker")
 WEBHOOK_SENDERS = 4
+TIDY_SECONDS = 600
 
 
 def run_worker(settings: Settings) -> None:
@@ -39,7 +40,7 @@ def run_worker(settings: Settings) -> None:
     store.check()
     recogniser = load_recogniser(settings.speaker_model, settings.speaker_calibration)
     warm_up(recogniser)  # compiles once, here, for all the children
-    models.network.cache_clear()  # ONNX Runtime's sessions must not cross a fork
+    models.session.cache_clear()  # ONNX Runtime's sessions must not cross a fork
     voices, celery = Voices(store, recogniser), store.queue.celery
     stopping = RawValue("b", 0)  # shared with the children, and with no lock to be killed holding
 
@@ -48,10 +49,22 @@ def run_worker(settings: Settings) -> None:
         if job := store.claims.claim(id):
             Attempt(store, voices, job, lambda: bool(stopping.value)).run(handle)
 
+    @celery.task(name=PREPARE_JOB, shared=False)
+    def prepare_job(id: str) -> None:
+        if not (job := store.jobs.find(id)) or job.status != "queued":
+            return
+        try:
+            more = voices.derive_some(job.tenant, job.speakers or [])
+        except Exception:  # or the job would wait for ever
+            log.exception("speaker not derived", extra={"job": id})
+            if claim := store.claims.claim(id):
+                store.claims.crashed(claim)
+        else:
+            (store.queue.prepare if more else store.queue.publish)(id)
+
     @celery.task(name=REFRESH_SPEAKERS, shared=False)
     def refresh_speakers(tenant: str) -> None:
-        if voices.refresh_some(tenant):  # the rest queue behind the jobs that came meanwhile
-            store.queue.refresh_speakers(tenant)
+        voices.derive_some(tenant)
 
     @signals.worker_process_init.connect
     def start_child(**_: object) -> None:
@@ -70,10 +83,10 @@ def run_worker(settings: Settings) -> None:
     @signals.worker_ready.connect
     def start_chores(**_: object) -> None:
         _repeat(1, lambda: _sweep(store))
+        _repeat(TIDY_SECONDS, lambda: store.parts.tidy(store.speakers.tenants(), voices.versions))
         for _sender in range(WEBHOOK_SENDERS if settings.webhook_hosts else 0):
             _repeat(0.5, lambda: deliver_due(store))
-        for tenant in store.speakers.tenants():
-            store.queue.refresh_speakers(tenant)
+        _repeat(1, voices.ask_for_missing)
         log.info("worker ready")
 
     @signals.worker_shutting_down.connect

@@ -16,10 +16,10 @@ from voxprior.audio.recording import Recording
 from voxprior.errors import VoxpriorError
 from voxprior_store.blobs import Share
 from voxprior_store.claims import ClaimLost, Commit
-from voxprior_store.errors import Problem
+from voxprior_store.errors import problem_of
 from voxprior_store.records import Blob, Job, Upload
 from voxprior_store.store import Store
-from voxprior_worker.voices import Voices
+from voxprior_worker.voices import NotDerived, Voices
 
 log = logging.getLogger("voxprior.worker")
 RENEW_SECONDS = 0.5
@@ -54,8 +54,11 @@ class Attempt:
             except ClaimLost:
                 log.info("job released", extra=facts)
             except VoxpriorError as error:
-                claims.fail(job, Problem.of(error))
+                claims.fail(job, problem_of(error))
                 log.info("job failed", extra=facts | {"code": error.code})
+            except NotDerived:
+                claims.hand_back(job, unprepared=True)
+                log.info("job waits for its speakers", extra=facts)
             except (Stopping, SystemExit) as stop:
                 claims.hand_back(job)
                 log.info("job handed back", extra=facts)

@@ -3,28 +3,31 @@
 import io
 from typing import Any
 
+import numpy as np
 from redis.client import Pipeline
 
 from voxprior import models
 from voxprior.audio import flac
 from voxprior.dsp.stft import MODEL_RATE
-from voxprior.jobs.enrol import derive_voice, keep_speech
-from voxprior.results import Notice
+from voxprior.pipeline.enrolling import derive_voice, keep_speech
+from voxprior.results import Notice, model_version
+from voxprior.schemas import EnrolResult
 from voxprior.speakers.limits import check_enough_speech, check_kept_seconds
-from voxprior.speakers.recogniser import Recogniser, Voiceprint
+from voxprior.speakers.recogniser import Recogniser
 from voxprior.speakers.voice import Voice
 from voxprior_store import views
 from voxprior_store.blobs import Share
 from voxprior_store.claims import Commit
 from voxprior_store.records import Enrolment, Speaker
 from voxprior_worker.attempt import Attempt
-from voxprior_worker.voices import to_derived
+from voxprior_worker.voices import stored_parts
 
 
 def enrol(attempt: Attempt) -> Commit:
     job, speakers, recogniser = attempt.job, attempt.store.speakers, attempt.voices.recogniser
     (id,) = job.speakers or []
     earlier = speakers.find(job.tenant, id) or Speaker(id=id)
+    known = attempt.voices.samples(job.tenant, earlier)
     addition, voices, recordings = Speaker(id=id, name=job.speaker_name), [], []
     for upload in job.audio:
         recordings.append(recording := attempt.open(upload, job.options.get("channel")))
@@ -46,17 +49,18 @@ def enrol(attempt: Attempt) -> Commit:
         new = [voice.speech_seconds for voice in voices]
         check_enough_speech(new, speaker.speech_seconds - sum(new))
 
-    known = [attempt.voices.voice_of(job.tenant, id, e, attempt.check) for e in earlier.enrolments]
     warnings = [notice for recording in recordings for notice in recording.warnings()]
     warnings += _mismatches(recogniser, known, voices, addition.enrolments)
 
     def commit(pipe: Pipeline) -> dict[str, Any]:
-        speaker = speakers.add(pipe, job.tenant, addition, list(map(to_derived, voices)), check)
-        return views.EnrolResult(
-            **dict(views.Speaker.of(speaker)),
+        speaker = speakers.add(pipe, job.tenant, addition, list(map(stored_parts, voices)), check)
+        return EnrolResult(
+            **dict(views.speaker(speaker)),
             input=recordings[0].info(),
             warnings=warnings,
-            model_version=models.version(),
+            model_version=model_version(
+                models.PRIOR.version, models.CLASSIC.version, *recogniser.versions
+            ),
         ).model_dump(mode="json")
 
     return commit
@@ -66,11 +70,9 @@ def _mismatches(
     recogniser: Recogniser, known: list[Voice], voices: list[Voice], enrolments: list[Enrolment]
 ) -> list[Notice]:
     """Each new sample is verified against those before it."""
-    if not recogniser.calibrated:
-        return []
-    trusted, notices = [Voiceprint.of_voice(voice) for voice in known], []
-    for sample, enrolment in zip(map(Voiceprint.of_voice, voices), enrolments, strict=True):
-        score = recogniser.compare([sample], [Voiceprint.total(trusted)]).item() if trusted else 0
+    trusted, notices = list(map(recogniser.voiceprint_of, known)), []
+    for sample, enrolment in zip(map(recogniser.voiceprint_of, voices), enrolments, strict=True):
+        score = recogniser.compare([sample], [np.sum(trusted, axis=0)]).item() if trusted else 0
         if score >= 0:
             trusted.append(sample)
             continue

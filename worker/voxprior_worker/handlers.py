@@ -1,20 +1,20 @@
-"""From a stored job to a call of the library."""
+"""From a stored job to a call of the library, and from its outputs to blobs."""
 
-from typing import cast
+import io
+from collections import defaultdict
+from functools import partial
+from typing import IO, cast
 
 from redis.client import Pipeline
 
-from voxprior import options
-from voxprior.jobs.activity import detect_speech
-from voxprior.jobs.identify import identify
-from voxprior.jobs.noise import estimate_noise
-from voxprior.jobs.verify import verify
-from voxprior.results import Result
-from voxprior.speakers.gallery import Gallery
+from voxprior.jobs import kinds
+from voxprior.options import AudioFormat, parse
+from voxprior.pipeline.pictures import Spectrograms
+from voxprior.pipeline.task import Task
+from voxprior_store import arrays
 from voxprior_store.claims import Commit
 from voxprior_worker.attempt import Attempt
 from voxprior_worker.enrolment import enrol
-from voxprior_worker.outputs import StoredOutputs
 
 
 def handle(attempt: Attempt) -> Commit:
@@ -22,37 +22,32 @@ def handle(attempt: Attempt) -> Commit:
     job = attempt.job
     if job.kind == "enrol":
         return enrol(attempt)
-    sink = StoredOutputs(attempt, attempt.open(job.audio[0], job.options.get("channel")))
-    result = _run(attempt, sink).model_dump(mode="json")
-    sink.store()
+    kind = kinds.find(job.kind)
+    options = parse(kind.options, job.options)
+    gallery = None if job.speakers is None else attempt.voices.gallery(job.tenant, job.speakers)
+    recording = attempt.open(job.audio[0], options.channel)
+    files: dict[str, IO[bytes]] = defaultdict(attempt.scratch_file)
+    task = Task(
+        recording,
+        attempt.open(job.noise) if job.noise else None,
+        gallery,
+        rows=lambda name, rows: files[f"{name}/rows"].write(arrays.encode_rows(name, rows)),
+        pictures=(pictures := Spectrograms(recording.rate)),
+    )
+    run = partial(kind.run, options=options)
+    if kind.makes_audio:
+        file = attempt.scratch_file()
+        result = task.encode(run, file, cast(AudioFormat, job.audio_format))
+        packs = job.audio_format == "wav" and recording.source.subtype == "PCM_16"
+        attempt.outputs["audio"] = attempt.write(file, pcm_channels=recording.channels * packs)
+    else:
+        result = run(task)
+    for name, labels in (task.labels | {"plot": pictures.arrays()}).items():
+        files[f"{name}/arrays"] = io.BytesIO(arrays.to_npz(labels))
+    attempt.outputs |= {name: attempt.write(file) for name, file in files.items()}
 
     def commit(pipe: Pipeline) -> dict[str, object]:
         pipe.multi()
-        return result
+        return result.model_dump(mode="json")
 
     return commit
-
-
-def _run(attempt: Attempt, sink: StoredOutputs) -> Result:
-    job, recording, chosen = attempt.job, sink.recording, attempt.job.options
-    noise = attempt.open(job.noise) if job.noise else None
-    match job.kind:
-        case "noise":
-            return estimate_noise(recording, options.NoiseOptions(**chosen), sink, noise)
-        case "activity":
-            return detect_speech(recording, options.ActivityOptions(**chosen), sink)
-        case "identify":
-            return identify(recording, options.IdentifyOptions(**chosen), sink, _gallery(attempt))
-        case "verify":
-            return verify(recording, options.VerifyOptions(**chosen), sink, _gallery(attempt))
-
-    gallery = None if job.speakers is None else _gallery(attempt)
-    file, format = attempt.scratch_file(), cast(options.AudioFormat, job.audio_format)
-    result = sink.enhance_into(file, format, options.EnhanceOptions(**chosen), gallery, noise)
-    packs = format == "wav" and recording.source.subtype == "PCM_16"
-    attempt.outputs["audio"] = attempt.write(file, pcm_channels=recording.channels * packs)
-    return result
-
-
-def _gallery(attempt: Attempt) -> Gallery:
-    return attempt.voices.gallery(attempt.job.tenant, attempt.job.speakers or [], attempt.check)

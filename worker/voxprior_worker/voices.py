@@ -1,93 +1,112 @@
-"""Stored speakers as the library's galleries, always derived with this worker's own models."""
+"""Stored speakers as the library's galleries, from the parts that this worker's models derived."""
 
-import struct
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import reduce
-from operator import add
+import random
+import time
+from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
+from voxprior import models
 from voxprior.audio import flac
-from voxprior.jobs.enrol import derive_voice
+from voxprior.pipeline.enrolling import derive_voice
 from voxprior.speakers.gallery import Gallery
-from voxprior.speakers.recogniser import Recogniser, Voiceprint
+from voxprior.speakers.recogniser import Recogniser
 from voxprior.speakers.voice import Voice
 from voxprior_store.errors import NotFound
-from voxprior_store.records import Enrolment
-from voxprior_store.speakers import Derived
+from voxprior_store.parts import Parts
+from voxprior_store.records import Speaker
 from voxprior_store.store import Store
 
-HEADER = struct.Struct("<32sd")  # of a stored voiceprint: the models' version, and its seconds
-REFRESH_BATCH = 20
+DERIVE_SECONDS = 2  # at a time, after which the jobs that came meanwhile get their turn
 CACHED_TENANTS = 16
 
 
-def to_derived(voice: Voice) -> Derived:
-    header = HEADER.pack(voice.version.encode(), voice.speech_seconds)
-    return Derived(header + voice.voiceprint.astype("<f4").tobytes(), voice.to_bytes())
+class NotDerived(Exception):
+    """A speaker lacks the parts of this worker's models, so the job has to wait for them."""
+
+
+def stored_parts(voice: Voice) -> Parts:
+    return {version: part.astype("<f8").tobytes() for version, part in voice.parts.items()}
 
 
 class Voices:
     def __init__(self, store: Store, recogniser: Recogniser) -> None:
         self._store, self.recogniser = store, recogniser
-        self._tag = recogniser.version.encode() + b"\0"
+        self.versions = [*recogniser.keys, models.CLASSIC.version]
         self._galleries: dict[str, tuple[object, Gallery]] = {}
+        self._complete: dict[str, object] = {}  # the revision at which nothing was missing
 
-    def gallery(self, tenant: str, names: Sequence[str], check: Callable[[], None]) -> Gallery:
+    def gallery(self, tenant: str, names: Sequence[str]) -> Gallery:
         """Of the speakers in `names`, or of all the tenant's if it is empty."""
         if names:
-            voices = {name: self._voice(tenant, name, check) for name in dict.fromkeys(names)}
-            return Gallery.of(self.recogniser, voices)
-        revision = self._store.speakers.revision(tenant)
+            return Gallery.of(self.recogniser, {name: self._voice(tenant, name) for name in names})
+        revision = self._store.parts.revisions([tenant])[tenant]
         cached = self._galleries.pop(tenant, None)
         if not cached or cached[0] != revision:
-            cached = revision, self._load(tenant, check)
+            cached = revision, self._everyone(tenant)
         self._galleries[tenant] = cached
         if len(self._galleries) > CACHED_TENANTS:
             del self._galleries[next(iter(self._galleries))]
         return cached[1]
 
-    def voice_of(
-        self, tenant: str, id: str, enrolment: Enrolment, check: Callable[[], None] = lambda: None
-    ) -> Voice:
-        """Derived again from the kept speech, if other models made the stored one."""
-        stored = self._store.speakers.voice(tenant, id, enrolment.id)
-        if stored and (voice := Voice.from_bytes(stored)).version == self.recogniser.version:
-            return voice
+    def samples(self, tenant: str, speaker: Speaker) -> list[Voice]:
+        """The voice of each enrolment."""
+        if not speaker.enrolments:
+            return []
+        stored = self._store.parts.read(tenant, self.versions, speaker.fields).values()
+        return [
+            Voice(sample.speech_seconds, dict(zip(self.versions, _arrays(parts), strict=True)))
+            for sample, parts in zip(speaker.enrolments, stored, strict=True)
+        ]
+
+    def ask_for_missing(self) -> None:
+        """Again and again, as a worker of another release may take the message."""
+        for tenant, revision in self._store.parts.revisions(self._store.speakers.tenants()).items():
+            if self._complete.get(tenant, b"") == revision:
+                continue
+            if not self._store.parts.missing(tenant, self.versions):
+                self._complete[tenant] = revision
+            elif tenant not in self._store.queue.waiting_ids():
+                self._store.queue.refresh_speakers(tenant)
+
+    def derive_some(self, tenant: str, names: Sequence[str] = ()) -> bool:
+        """Derive missing parts from the kept speech, of `names` or of anybody. Are more left?"""
+        missing = self._store.parts.missing(tenant, self.versions)
+        wanted = [field for field in missing if field.partition("/")[0] in names or not names]
+        random.shuffle(wanted)  # so that workers seldom derive the same one
+        deadline = time.monotonic() + DERIVE_SECONDS
+        while wanted and time.monotonic() < deadline:
+            field = wanted.pop()
+            try:
+                self._derive(tenant, *field.split("/"))
+            except NotFound:
+                if field in self._store.parts.missing(tenant, self.versions):  # else it was deleted
+                    raise
+        return bool(wanted)
+
+    def _derive(self, tenant: str, id: str, enrolment_id: str) -> None:
+        enrolment = self._store.speakers.get(tenant, id).enrolment(enrolment_id)
         kept = flac.expand(self._store.blobs.read_all(enrolment.speech))
-        voice = derive_voice(kept, self.recogniser, lambda _: check())
-        self._store.speakers.replace_derived(tenant, id, enrolment, to_derived(voice))
-        return voice
+        parts = stored_parts(derive_voice(kept, self.recogniser))
+        self._store.speakers.add_parts(tenant, id, enrolment, parts)
 
-    def refresh_some(self, tenant: str) -> bool:
-        """Derive a batch of stale speakers again. Returns whether more are left."""
-        stale = sorted(self._stale(self._store.speakers.voiceprints(tenant)))
-        for id in stale[:REFRESH_BATCH]:
-            with suppress(NotFound):
-                self._voice(tenant, id, lambda: None)
-        return len(stale) > REFRESH_BATCH
-
-    def _load(self, tenant: str, check: Callable[[], None]) -> Gallery:
-        stored = self._store.speakers.voiceprints(tenant)
-        stale, parts = self._stale(stored), defaultdict(list)
-        for (id, _), data in sorted(stored.items()):
-            if id not in stale:
-                vector = np.frombuffer(data, "<f4", offset=HEADER.size)
-                parts[id].append(Voiceprint(vector, HEADER.unpack_from(data)[1]))
-        for id in sorted(stale):
-            with suppress(NotFound):  # deleted meanwhile
-                voice = self._voice(tenant, id, check)
-                parts[id].append(Voiceprint.of_voice(voice))
-        prints = {id: Voiceprint.total(samples) for id, samples in parts.items()}
-        return Gallery(self.recogniser, prints, lambda id: self._voice(tenant, id, lambda: None))
-
-    def _stale(self, stored: dict[tuple[str, ...], bytes]) -> set[str]:
-        return {id for (id, _), data in stored.items() if not data.startswith(self._tag)}
-
-    def _voice(self, tenant: str, id: str, check: Callable[[], None]) -> Voice:
-        enrolments = self._store.speakers.get(tenant, id).enrolments
-        return reduce(
-            add, (self.voice_of(tenant, id, enrolment, check) for enrolment in enrolments)
+    def _everyone(self, tenant: str) -> Gallery:
+        stored = self._store.parts.read(tenant, self.recogniser.keys)
+        prints = {
+            id: sum(np.concatenate(_arrays(stored[field])) for field in fields)
+            for id, fields in groupby(stored, lambda field: field.partition("/")[0])
+        }
+        listed = np.array(list(prints.values()), np.float32)
+        return Gallery(
+            self.recogniser, list(prints), lambda: listed, lambda id: self._voice(tenant, id)
         )
+
+    def _voice(self, tenant: str, id: str) -> Voice:
+        return Voice.total(self.samples(tenant, self._store.speakers.get(tenant, id)))
+
+
+def _arrays(parts: Sequence[bytes | None]) -> list[np.ndarray]:
+    if not all(parts):
+        raise NotDerived
+    return [np.frombuffer(part, "<f8") for part in parts if part]

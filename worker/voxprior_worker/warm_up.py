@@ -9,7 +9,8 @@ from voxprior import library
 from voxprior.audio import flac
 from voxprior.audio.decode import open_source
 from voxprior.audio.limiter import limit
-from voxprior.prior.analysis import Analysis
+from voxprior.dsp.spectra import Spectra
+from voxprior.enhancement.learned import learned
 from voxprior.speakers.recogniser import Recogniser, shipped
 
 
@@ -19,13 +20,12 @@ def warm_up(recogniser: Recogniser) -> None:
         library.enhance(noise, rate, method="codebook")
         library.enhance(noise, rate, method="joint")
     library.enhance(noise, 16000, method="joint", noise_model="white")
+    library.enhance(noise, 16000, noise=noise)
     limit(noise, 0.1, 16000)
     next(open_source(io.BytesIO(flac.compress(np.zeros(1600, np.int16)))).blocks())
-    analysis = Analysis(noise[:, 0])
-    analysis.speech_frames = np.arange(len(analysis.frames))
-    prints = recogniser.voiceprints(analysis)
-    if recogniser.calibrated:
-        recogniser.compare(prints, prints)
+    found = learned(Spectra(noise[:, 0]))
+    voice = recogniser.voice(found._replace(presence=np.ones_like(found.presence)))
+    recogniser.compare(*[[recogniser.voiceprint_of(voice)]] * 2)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def deliver_due(store: Store) -> None:
 
 
 def _post(job: Job, settings: Settings) -> bool:
-    data = views.Job.of(job).model_dump(mode="json")
+    data = views.job(job).model_dump(mode="json")
     body = json.dumps({"type": f"job.{job.status}", "timestamp": data["finished_at"], "data": data})
     message_id, timestamp = f"msg_{job.id}", str(int(time.time()))
     signature = hmac.digest(

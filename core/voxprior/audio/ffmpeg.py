@@ -83,9 +83,7 @@ class FfmpegSource:
     def _open(self) -> Iterator[tuple[InputContainer, av.AudioStream]]:
         self._file.seek(0)
         try:
-            container = av.open(
-                containers.Overlay(self._file), "r", options=SANDBOX, metadata_errors="ignore"
-            )
+            container = av.open(containers.Overlay(self._file), "r", options=SANDBOX)
         except av.FFmpegError:
             raise self._unreadable() from None
         with container:

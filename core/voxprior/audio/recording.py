@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from voxprior.audio.source import Source
+from voxprior.dsp.chunks import Chunk, chunks
+from voxprior.dsp.stft import hop_length
 from voxprior.errors import InvalidInput, LimitExceeded
 from voxprior.options import Limits
 from voxprior.results import AudioInfo, Notice
@@ -39,7 +41,8 @@ class Recording:
                 f"There is no channel {channel}: the audio has {source.channels}, counted from 0.",
             )
         self.source = source
-        self.rate = source.rate
+        self.rate, self.hop = source.rate, hop_length(source.rate)
+        self.frame_seconds = self.hop / self.rate
         self.channels = source.channels if channel is None else 1
         self.limits = limits or Limits()
         self._progress = progress
@@ -63,6 +66,9 @@ class Recording:
             yield block
         if not self.frames:
             raise InvalidInput("empty_audio", "The audio holds no samples.")
+
+    def chunks(self) -> Iterator[Chunk]:
+        return chunks(self.blocks(), self.hop, self.channels)
 
     def report(self) -> None:
         self._progress(min(1, self.frames / max(1, self.source.expected_frames)))

@@ -2,9 +2,9 @@
 
 from functools import cache
 
-import numba
 import numpy as np
 
+from voxprior.dsp.compiled import exact_kernel
 from voxprior.dsp.stft import MODEL_BINS, TINY_POWER, bin_weights
 
 WHITE_FLOOR = 1e-5  # of the power, added so that an empty band cannot make the fit singular
@@ -29,7 +29,7 @@ def fit_ar(powers: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
     return levinson(lags)
 
 
-@numba.njit(cache=True)
+@exact_kernel
 def levinson(lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     frames, order = lags.shape[0], lags.shape[1] - 1
     coefficients, variances = np.zeros((frames, order)), np.empty(frames)

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
+
+from voxprior.dsp.compiled import exact_kernel
 
 
 class Chain(NamedTuple):
@@ -19,7 +20,7 @@ class Chain(NamedTuple):
         return posteriors, log_evidence + float(peaks.sum())
 
 
-@numba.njit(cache=True)
+@exact_kernel
 def _forward_backward(emissions: np.ndarray, p: float, q: float) -> tuple[np.ndarray, float]:
     frames, states = emissions.shape
     enters = (1 - q) / (states - 1)

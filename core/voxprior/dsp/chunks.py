@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voxprior.dsp.spectra import Spectra
 from voxprior.dsp.stft import frame_count
 
 CORE_FRAMES = 2000  # 32 s
@@ -26,6 +27,16 @@ class Chunk:
     def power_scale(self) -> float:
         """Multiplies powers back to their true size."""
         return min(self.scale, LARGEST_SCALE) ** 2
+
+    def spectra(self) -> list[Spectra]:
+        """Of each channel. Those that repeat the first share its object."""
+        first = Spectra(self.samples[0], self.hop, self.core, self.scale)
+        return [
+            first
+            if np.array_equal(x, self.samples[0])
+            else Spectra(x, self.hop, self.core, self.scale)
+            for x in self.samples
+        ]
 
     @classmethod
     def of(cls, block: np.ndarray, core: slice, hop: int) -> "Chunk":

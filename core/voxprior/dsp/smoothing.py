@@ -1,10 +1,11 @@
 """Averages over time, which is the first axis."""
 
-import numba
 import numpy as np
 
+from voxprior.dsp.compiled import kernel
 
-@numba.njit(cache=True, fastmath=True)
+
+@kernel
 def moving_mean(values: np.ndarray, reach: int) -> np.ndarray:
     """The mean of (frames, bins) over the frames that exist within `reach` of each one."""
     frames, bins = values.shape
@@ -20,7 +21,7 @@ def moving_mean(values: np.ndarray, reach: int) -> np.ndarray:
     return means
 
 
-@numba.njit(cache=True, fastmath=True)
+@kernel
 def smooth_both_ways(values: np.ndarray, memory: float = 0.8) -> np.ndarray:
     """A one-pole average of (frames, bins), forwards and then backwards, so it has no lag."""
     smooth = values.copy()

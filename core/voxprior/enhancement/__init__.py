@@ -1,1 +1,1 @@
-"""The enhancers: the learned filter, paper M (Maina and Walsh, 2011), and paper N with a gain."""
+"""From noisy spectra to an `Estimate`, by one of three enhancers."""

@@ -1,1 +1,4 @@
-"""Each kind of job, as one pass over a recording that may be of any length."""
+"""One file for each kind of job, and the table of kinds.
+
+The API and `--help` read these files, so each imports the numerical core only when it runs.
+"""

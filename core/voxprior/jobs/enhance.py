@@ -1,90 +1,78 @@
 """Clean speech from a noisy recording."""
 
-import numpy as np
+from typing import TYPE_CHECKING, Literal, Self
 
-from voxprior.audio.limiter import limit
-from voxprior.audio.recording import Recording
-from voxprior.dsp import stft
-from voxprior.dsp.chunks import Chunk
-from voxprior.enhancement import methods
-from voxprior.jobs.identify import Identification
-from voxprior.jobs.noise import NoiseClip
-from voxprior.jobs.scan import Scan
-from voxprior.jobs.sink import Sink
-from voxprior.noise.estimators import model_names
-from voxprior.options import DEFAULT_ITERATIONS, EnhanceOptions, IdentifyOptions
-from voxprior.prior.analysis import Analysis
-from voxprior.results import EnhanceResult
-from voxprior.speakers.gallery import Gallery
+from pydantic import Field, model_validator
+
+from voxprior.jobs.identify import TOP, IdentifyResult
+from voxprior.options import DEFAULT_ITERATIONS, Options
+from voxprior.results import OutputInfo, Result, Segment, Summary, number
+
+if TYPE_CHECKING:
+    from voxprior.pipeline.task import Task
+
+Method = Literal["learned", "joint", "codebook"]
 
 
-def enhance(
-    recording: Recording,
-    options: EnhanceOptions,
-    sink: Sink,
-    gallery: Gallery | None = None,
-    noise: Recording | None = None,
-) -> EnhanceResult:
-    """The audio goes to `sink`. With a `gallery` the speakers are named in the same pass."""
-    scan, clip, joiner = Scan(recording, sink), NoiseClip(noise, recording.rate), _Joiner()
-    known = gallery if gallery and options.method == "joint" else None
-    naming = IdentifyOptions(method="joint" if known else "voiceprint")
-    identification = None if gallery is None else Identification(scan, naming, gallery)
-    library = methods.speaker_library([voice.ar_gmm for voice in known.voices] if known else [])
-    kept = np.float32(10 ** (-options.max_attenuation_db / 20))
-
-    def find_speech(analysis: Analysis, clip: np.ndarray | None) -> methods.Speech:
-        if options.method == "joint":
-            iterations = options.iterations or DEFAULT_ITERATIONS
-            white = options.noise_model == "white"
-            return methods.joint(analysis, library, iterations, white, clip, recording.report)
-        if options.method == "codebook":
-            return methods.codebook(analysis, clip)
-        return methods.learned(analysis, clip)
-
-    for step in scan:
-        speech = step.each(find_speech, clip.scaled_for(step.chunk))
-        scan.note(step, speech)
-        if identification:
-            identification.hear(step, speech)
-        heard = [
-            (1 - kept) * found.spectra + kept * analysis.spectra
-            for found, analysis in zip(speech, step.channels, strict=True)
-        ]
-        sink.spectra("enhanced", step.chunk, heard)
-        sink.audio(joiner.samples(step.chunk, heard, recording.rate))
-        del speech, heard  # or they would still be held while the next chunk's are made
-
-    states = ["silence", *(known.names if known else ["speech"])]
-    common = scan.finish(
-        model_names("codebook", clip.given) if options.method == "codebook" else states
+class EnhanceOptions(Options):
+    method: Method = Field(
+        "learned", description="The network; paper M after it; or paper N with no network."
     )
-    named = identification.result(common) if identification else None
+    noise_model: Literal["tracked", "white"] | None = Field(
+        None, description="For `joint`: `tracked` (the default), or the paper's `white`."
+    )
+    iterations: int | None = Field(
+        None, ge=1, le=100, description=f"For `joint`; {DEFAULT_ITERATIONS} by default."
+    )
+    max_attenuation_db: float = Field(
+        40, ge=0, le=120, description="The most by which noise is turned down."
+    )
+
+    @model_validator(mode="after")
+    def _joint_options_need_joint(self) -> Self:
+        if self.method != "joint" and (self.noise_model or self.iterations):
+            raise ValueError("noise_model and iterations apply only to method=joint")
+        return self
+
+
+class EnhanceResult(Result):
+    method: Method
+    snr_db: float | None = Field(description="Of the input.")
+    segments: list[Segment]
+    identification: IdentifyResult | None = None
+    output: OutputInfo | None = None
+
+    def summary(self) -> Summary:
+        done = f"Enhanced {self.input.seconds:.1f} s with {self.method}."
+        return [f"{done} Input SNR: {number(self.snr_db)} dB."]
+
+
+def run(task: "Task", options: EnhanceOptions) -> EnhanceResult:
+    """Remove the noise."""
+    from voxprior.enhancement.learned import learned
+    from voxprior.pipeline.methods import enhancer
+    from voxprior.pipeline.naming import Naming
+    from voxprior.pipeline.sound import Sound
+    from voxprior.pipeline.steps import steps
+    from voxprior.pipeline.survey import Survey
+
+    iterations, white = options.iterations or DEFAULT_ITERATIONS, options.noise_model == "white"
+    chosen = enhancer(options.method, task, iterations=iterations, white=white)
+    stream, survey = steps(task.recording, chosen), Survey(task.recording)
+    consumers, named = [survey.add, Sound(task, options.max_attenuation_db).add], None
+    if task.gallery is None:
+        task.feed(stream, *consumers)
+    else:
+        joint = bool(task.gallery) and options.method == "joint"
+        naming = Naming(task.recording, task.gallery, "joint" if joint else "voiceprint")
+        # Voiceprints are calibrated on the network's speech.
+        as_is = joint or options.method == "learned"
+        task.feed(stream, *consumers, lambda x: naming.label(x if as_is else x.through(learned)))
+        named = IdentifyResult(**naming.conclusion(TOP))
     return EnhanceResult(
-        **common,
+        **survey.facts(named.model_version if named else ""),
         method=options.method,
-        snr_db=scan.timeline.snr_db(),
-        segments=named.segments if named else scan.timeline.segments(),
+        snr_db=survey.snr_db(),
+        segments=named.segments if named else survey.segments(),
         identification=named,
     )
-
-
-class _Joiner:
-    """Turns chunks back into one signal, fading from each to the next over a hop."""
-
-    def __init__(self) -> None:
-        self._overhang: np.ndarray | None = None
-
-    def samples(self, chunk: Chunk, spectra: list[np.ndarray], rate: int) -> np.ndarray:
-        start, stop, hop = chunk.core.start * chunk.hop, chunk.core.stop * chunk.hop, chunk.hop
-        signal = np.column_stack([stft.synthesise(channel) for channel in spectra])
-        # Filtering can raise a peak. It may not pass full scale, unless the input did.
-        ceiling = min(max(1, 1 / chunk.scale), 1e3)
-        signal = limit(signal[: chunk.samples.shape[1]], ceiling, rate)
-        signal = np.multiply(signal, chunk.scale, dtype=chunk.dtype)
-        if self._overhang is not None:
-            rise = np.linspace(0, 1, hop, dtype=np.float32)[:, None]
-            signal[start : start + hop] *= rise
-            signal[start : start + hop] += (1 - rise) * self._overhang
-        self._overhang = signal[stop : stop + hop]
-        return signal[start:stop]

@@ -1,107 +1,68 @@
 """Who is talking, and when."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Literal, Self
 
-import numpy as np
+from pydantic import Field, model_validator
 
-from voxprior.audio.recording import Recording
-from voxprior.enhancement import methods
-from voxprior.errors import InvalidInput
-from voxprior.jobs.scan import Scan, Step
-from voxprior.jobs.sink import Sink
-from voxprior.options import IdentifyOptions
-from voxprior.prior.analysis import Analysis
-from voxprior.results import Candidate, IdentifyResult, SpeakerTime
-from voxprior.speakers.gallery import Gallery
-from voxprior.speakers.listener import MIN_SPEECH_SECONDS, Listener, Verdict
-from voxprior.speakers.paper_listeners import JointListener, MfccListener
-from voxprior.speakers.voiceprint_listener import MOST_STATES, VoiceprintListener
+from voxprior.options import Options
+from voxprior.results import Candidate, Result, Segment, SpeakerTime, Summary, segment_table, words
+
+if TYPE_CHECKING:
+    from voxprior.pipeline.task import Task
+
+Method = Literal["voiceprint", "joint", "mfcc"]
+TOP = 5
 
 
-def identify(
-    recording: Recording, options: IdentifyOptions, sink: Sink, gallery: Gallery
-) -> IdentifyResult:
-    if not gallery and options.method != "voiceprint":
-        raise InvalidInput(
-            "no_speakers", f"`{options.method}` chooses among speakers, so enrol some first."
-        )
-    scan = Scan(recording, sink)
-    identification = Identification(scan, options, gallery)
-    find_speech: Callable[[Analysis], methods.Speech] = methods.learned
-    if options.method == "joint":
-        library = methods.speaker_library([voice.ar_gmm for voice in gallery.voices])
-        find_speech = partial(methods.joint, library=library, between=recording.report)
-    for step in scan:
-        scan.note(step, identification.hear(step, step.each(find_speech)))
-    states = gallery.names
-    if options.method == "voiceprint":
-        states = [*states, "<other>"] if len(states) <= MOST_STATES else ["speech"]
-    return identification.result(scan.finish(["silence", *states]))
+class IdentifyOptions(Options):
+    method: Method = Field(
+        "voiceprint", description="`joint` and `mfcc` are paper M's, and cannot tell a stranger."
+    )
+    threshold: float | None = Field(
+        None,
+        description="The log-likelihood ratio that a name needs, for `voiceprint`. "
+        "The default rises with the number of candidates.",
+    )
+    top: int = Field(TOP, ge=1, le=1000, description="How many candidates to list.")
+
+    @model_validator(mode="after")
+    def _threshold_needs_voiceprint(self) -> Self:
+        if self.method != "voiceprint" and self.threshold is not None:
+            raise ValueError("threshold applies only to method=voiceprint")
+        return self
 
 
-class Identification:
-    """Listens to each channel during a scan, and draws the conclusion at its end."""
+class IdentifyResult(Result):
+    method: Method
+    decision: Literal["identified", "unknown", "not_enough_speech"]
+    speaker: str | None = Field(description="When several people talk, the one heard longest.")
+    candidates: list[Candidate] = Field(description="Best first.")
+    threshold: float | None
+    speech_seconds: float
+    segments: list[Segment]
+    speakers: list[SpeakerTime]
 
-    def __init__(self, scan: Scan, options: IdentifyOptions, gallery: Gallery) -> None:
-        self._timeline, self._options, self._names = scan.timeline, options, gallery.names
-        self._threshold = None
-        channels = range(scan.recording.channels)
-        self._listeners: list[Listener]
-        if options.method == "voiceprint":
-            default = gallery.recogniser.calibration.threshold_among(len(gallery))
-            threshold = default if options.threshold is None else options.threshold
-            self._threshold = threshold
-            self._listeners = [VoiceprintListener(gallery, threshold) for _ in channels]
-        else:
-            kind = JointListener if options.method == "joint" else MfccListener
-            self._listeners = [kind(gallery) for _ in channels]
-
-    def hear(self, step: Step, speech: Sequence[methods.Speech]) -> list[methods.Speech]:
-        """Returns `speech` with posteriors over the speakers."""
+    def summary(self) -> Summary:
         return [
-            found._replace(posteriors=listener.hear(analysis, found))
-            for listener, analysis, found in zip(
-                self._listeners, step.channels, speech, strict=True
-            )
+            f"Identified: {self.speaker}" if self.speaker else words(self.decision),
+            [
+                {
+                    "Candidate": c.speaker,
+                    "Score": f"{c.score:.1f}",
+                    "Probability": f"{c.probability:.1%}",
+                }
+                for c in self.candidates
+            ],
+            segment_table(self.segments),
         ]
 
-    def result(self, common: dict[str, Any]) -> IdentifyResult:
-        talkers = self._timeline.talkers()
-        seconds = {channel: self._timeline.talking_seconds(channel) for channel in talkers}
-        verdicts = {
-            channel: self._listeners[channel].conclude()
-            for channel in talkers
-            if seconds[channel] >= MIN_SPEECH_SECONDS
-        }
-        nobody = np.full(len(self._timeline.times()), -1)
-        labels = {c: verdicts[c].labels if c in verdicts else nobody for c in talkers}
-        segments = self._timeline.segments(labels=labels, names=self._names)
-        spoken: Counter[str] = Counter()
-        for segment in segments:
-            if segment.speaker:
-                spoken.update({segment.speaker: segment.end - segment.start})
 
-        main = max(verdicts.values(), key=lambda v: (v.named, v.seconds), default=None)
-        candidates = self._ranked(main) if main else []
-        named = bool(main and main.named)
-        return IdentifyResult(
-            **common,
-            method=self._options.method,
-            decision="identified" if named else "unknown" if main else "not_enough_speech",
-            speaker=candidates[0].speaker if named else None,
-            candidates=candidates,
-            threshold=self._threshold,
-            speech_seconds=round(sum(seconds.values()), 3),
-            segments=segments,
-            speakers=[SpeakerTime(speaker=s, seconds=round(t, 3)) for s, t in spoken.most_common()],
-        )
+def run(task: "Task", options: IdentifyOptions) -> IdentifyResult:
+    """Say which enrolled speakers talk, and when."""
+    from voxprior.pipeline.methods import enhancer
+    from voxprior.pipeline.naming import Naming
+    from voxprior.pipeline.steps import steps
 
-    def _ranked(self, verdict: Verdict) -> list[Candidate]:
-        scores, probabilities = verdict.scores, verdict.probabilities
-        return [
-            Candidate(speaker=self._names[i], score=scores[i], probability=probabilities[i])
-            for i in np.argsort(-scores)[: self._options.top]
-        ]
+    naming = Naming(task.recording, task.speakers, options.method, options.threshold)
+    task.feed(map(naming.label, steps(task.recording, enhancer(options.method, task))))
+    return IdentifyResult(**naming.conclusion(options.top))

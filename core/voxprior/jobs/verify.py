@@ -1,44 +1,60 @@
 """Whether a recording is of the person it is said to be."""
 
-from voxprior.audio.recording import Recording
-from voxprior.enhancement import methods
-from voxprior.jobs.scan import Scan
-from voxprior.jobs.sink import Sink
-from voxprior.options import VerifyOptions
-from voxprior.results import VerifyDecision, VerifyResult
-from voxprior.speakers.gallery import Gallery
-from voxprior.speakers.listener import MIN_SPEECH_SECONDS
-from voxprior.speakers.recogniser import Voiceprint
+from functools import reduce
+from operator import add
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from voxprior.options import Options
+from voxprior.results import Result, Summary, number, words
+
+if TYPE_CHECKING:
+    from voxprior.pipeline.task import Task
 
 
-def verify(
-    recording: Recording, options: VerifyOptions, sink: Sink, gallery: Gallery
-) -> VerifyResult:
-    """`gallery` holds the one speaker who is claimed."""
-    recogniser, scan = gallery.recogniser, Scan(recording, sink)
-    default = recogniser.calibration.threshold
-    threshold = default if options.threshold is None else options.threshold
-    heard: list[list[Voiceprint]] = [[] for _ in range(recording.channels)]
-    for step in scan:
-        scan.note(step, step.each(methods.learned))
-        for prints, more in zip(heard, step.each(recogniser.voiceprints), strict=True):
-            prints += more
+class VerifyOptions(Options):
+    threshold: float | None = Field(
+        None, description="A log-likelihood ratio. The default aims at 1 % false accepts."
+    )
 
-    channel = scan.timeline.only_talker()
-    seconds = scan.timeline.talking_seconds(channel)
-    score = None
+
+class VerifyResult(Result):
+    decision: Literal["accepted", "rejected", "not_enough_speech"]
+    score: float | None
+    threshold: float
+    speech_seconds: float
+
+    def summary(self) -> Summary:
+        scores = f"score {number(self.score)}, threshold {number(self.threshold)}"
+        return [f"{words(self.decision)}: {scores}."]
+
+
+def run(task: "Task", options: VerifyOptions) -> VerifyResult:
+    """Check a claimed speaker. A match is no defence against replayed or cloned speech."""
+    from voxprior.pipeline.steps import once_each, steps
+    from voxprior.pipeline.survey import Survey
+    from voxprior.speakers.identifier import MIN_SPEECH_SECONDS
+
+    gallery, survey, heard = task.speakers, Survey(task.recording), []
+    task.feed(
+        steps(task.recording),
+        survey.add,
+        lambda step: heard.append(once_each(gallery.voiceprint, step.estimates)),
+    )
+    channel = survey.only_channel()
+    seconds, score = survey.timelines[channel].talking_seconds(), None
+    threshold = gallery.threshold if options.threshold is None else options.threshold
     if seconds >= MIN_SPEECH_SECONDS:
-        score = gallery.scores([Voiceprint.total(heard[channel])]).item()
+        score = gallery.scores([reduce(add, (prints[channel] for prints in heard))]).item()
     return VerifyResult(
-        **scan.finish(["silence", "speech"]),
-        decision=_decision(score, threshold),
+        **survey.facts(*gallery.recogniser.versions),
+        decision="not_enough_speech"
+        if score is None
+        else "accepted"
+        if score >= threshold
+        else "rejected",
         score=score,
         threshold=threshold,
         speech_seconds=seconds,
     )
-
-
-def _decision(score: float | None, threshold: float) -> VerifyDecision:
-    if score is None:
-        return "not_enough_speech"
-    return "accepted" if score >= threshold else "rejected"

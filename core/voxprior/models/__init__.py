@@ -1,51 +1,57 @@
-"""The shipped weights and codebooks, which the recipes in `training/` make."""
+"""The shipped models, one bundle each, which the recipes in `training/` make."""
 
 import hashlib
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import onnxruntime
 
 from voxprior.dsp.gmm import Gmm
-
-if TYPE_CHECKING:
-    from onnxruntime import InferenceSession
 
 FOLDER = Path(__file__).parent
 
 
-@cache
-def arrays(name: str) -> dict[str, np.ndarray]:
-    with np.load(FOLDER / f"{name}.npz") as archive:
-        return dict(archive)
+class Bundle:
+    """A folder of weights and what belongs to them. Only `files` decide its version."""
+
+    def __init__(self, folder: Path, *files: str) -> None:
+        self.folder, self.files = folder, [folder / name for name in files]
+
+    @cached_property
+    def version(self) -> str:
+        return f"{self.folder.name}-{digest(*self.files)}"
+
+    @cached_property
+    def arrays(self) -> dict[str, np.ndarray]:
+        with np.load(self.folder / "arrays.npz") as stored:
+            return dict(stored)
+
+    def run(self, **inputs: np.ndarray) -> list[np.ndarray]:
+        return list(session(self.folder / "network.onnx").run(None, inputs))
+
+
+PRIOR = Bundle(FOLDER / "prior", "network.onnx")
+CLASSIC = Bundle(FOLDER / "classic", "arrays.npz")
+VOICEPRINT = Bundle(FOLDER / "voiceprint", "network.onnx", "arrays.npz", "cohort.npy")
 
 
 @cache
-def gmm(name: str, prefix: str) -> Gmm:
-    return Gmm(*(arrays(name)[f"{prefix}_{part}"] for part in ("weights", "means", "covariances")))
+def gmm(name: str, bundle: Bundle = CLASSIC) -> Gmm:
+    return Gmm(*(bundle.arrays[f"{name}_{part}"] for part in ("weights", "means", "covariances")))
 
 
 @cache
-def network(path: Path) -> "InferenceSession":
+def session(path: Path) -> onnxruntime.InferenceSession:
     """One thread each: jobs run side by side in processes, which scales better."""
-    import onnxruntime
-
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every length of input
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
-@cache
-def digest(*paths: Path) -> str:
+def digest(*parts: Path | str) -> str:
     combined = hashlib.sha256()
-    for path in paths:
-        combined.update(path.read_bytes())
+    for part in parts:
+        combined.update(part.read_bytes() if isinstance(part, Path) else part.encode())
     return combined.hexdigest()[:12]
-
-
-@cache
-def version() -> str:
-    """Changes whenever a shipped model does."""
-    return digest(*sorted(path for path in FOLDER.iterdir() if path.suffix in (".onnx", ".npz")))

@@ -32,4 +32,4 @@ class Codebook:
 
 @cache
 def shipped(name: str, bins: int) -> Codebook:
-    return Codebook(models.arrays("classic")[f"{name}_codebook"], bins)
+    return Codebook(models.CLASSIC.arrays[f"{name}_codebook"], bins)

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from voxprior.dsp.smoothing import smooth_both_ways
-from voxprior.dsp.stft import MODEL_BINS, TINY_POWER, fit_bins
+from voxprior.dsp.spectra import Spectra
+from voxprior.dsp.stft import MODEL_BINS, TINY_POWER
+from voxprior.dsp.tracker import track_noise
 from voxprior.noise import codebook, variational
-from voxprior.noise.tracker import track_noise
+from voxprior.noise.clip import NoiseClip
 from voxprior.noise.variational import Model
-from voxprior.options import NoiseMethod
-from voxprior.prior.analysis import Analysis
+from voxprior.prior.network import Prior
 from voxprior.prior.upper_band import extend_noise
 
 FLAT = 0.01
@@ -24,40 +25,35 @@ SPEECH_ENTRIES = 3  # kept per frame; the rest of the codebook is pruned before 
 
 class NoiseEstimate(NamedTuple):
     psd: np.ndarray  # (frames, the recording's bins), on the periodogram's scale
-    posteriors: np.ndarray  # (frames, noise models)
+    posteriors: np.ndarray  # (frames, states)
+    states: list[str]  # the noise models
     bound: np.ndarray  # by iteration
-    method: NoiseMethod
 
 
-def model_names(method: NoiseMethod, with_clip: bool) -> list[str]:
-    own = ["learned"] if method == "learned" else ["tracked", "codebook"]
-    return [*own, "clip"] if with_clip else own
+def from_prior(noisy: Spectra, prior: Prior, clip: NoiseClip | None = None) -> NoiseEstimate:
+    speech, noise = (Model(x[:, : noisy.whole.shape[1]], INFORMED) for x in prior.variances())
+    return _estimate(noisy, [speech], {"learned": noise}, clip)
 
 
-def estimate(analysis: Analysis, method: NoiseMethod, clip: np.ndarray | None) -> NoiseEstimate:
-    """`clip` is the mean periodogram of a stretch of noise alone, on this chunk's scale."""
-    powers = analysis.periodogram[:, :MODEL_BINS]
-    speech, noise = _learned(analysis, powers.shape[1]) if method == "learned" else _classic(powers)
-    if clip is not None:
-        centre = fit_bins(clip, powers.shape[1]) + TINY_POWER
-        noise.append(Model(np.broadcast_to(centre, powers.shape), INFORMED))
-    posterior = variational.infer(powers, speech, noise)
-    psd = smooth_both_ways(extend_noise(posterior.noise, analysis.periodogram))
-    psd[~powers.any(axis=1)] = 0
-    bound = posterior.bound[analysis.core].sum(axis=0)
-    return NoiseEstimate(psd, posterior.probabilities.sum(axis=1), bound, method)
-
-
-def _learned(analysis: Analysis, bins: int) -> tuple[list[Model], list[Model]]:
-    speech, noise = analysis.prior.variances()
-    return [Model(speech[:, :bins], INFORMED)], [Model(noise[:, :bins], INFORMED)]
-
-
-def _classic(powers: np.ndarray) -> tuple[list[Model], list[Model]]:
-    tracked = track_noise(powers)
-    bins = powers.shape[1]
+def from_codebooks(noisy: Spectra, clip: NoiseClip | None = None) -> NoiseEstimate:
+    powers = noisy.periodogram[:, :MODEL_BINS]
+    tracked, bins = track_noise(powers), powers.shape[1]
     excess = np.maximum(powers - tracked, 0.05 * tracked)
     speech = codebook.shipped("speech", bins).nearest(excess, SPEECH_ENTRIES)
     (entry,) = codebook.shipped("noise", bins).nearest(tracked, 1)
-    noise = [Model(tracked, INFORMED), Model(entry, INFORMED)]
-    return [Model(centre, FLAT) for centre in speech], noise
+    noise = {"tracked": Model(tracked, INFORMED), "codebook": Model(entry, INFORMED)}
+    return _estimate(noisy, [Model(centre, FLAT) for centre in speech], noise, clip)
+
+
+def _estimate(
+    noisy: Spectra, speech: list[Model], noise: dict[str, Model], clip: NoiseClip | None
+) -> NoiseEstimate:
+    powers = noisy.periodogram[:, :MODEL_BINS]
+    if clip is not None:
+        centre = np.broadcast_to(clip.powers(noisy)[: powers.shape[1]] + TINY_POWER, powers.shape)
+        noise = noise | {"clip": Model(centre, INFORMED)}
+    posterior = variational.infer(powers, speech, list(noise.values()))
+    psd = smooth_both_ways(extend_noise(posterior.noise, noisy.periodogram))
+    psd[~powers.any(axis=1)] = 0
+    bound = posterior.bound[noisy.core].sum(axis=0)
+    return NoiseEstimate(psd, posterior.probabilities.sum(axis=1), list(noise), bound)

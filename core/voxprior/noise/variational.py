@@ -7,10 +7,10 @@ posterior InvGamma(a, b) is held as v = b / a; a = alpha + N / 2 never changes (
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.special import digamma, gammaln
 
+from voxprior.dsp.compiled import exact_kernel, kernel
 from voxprior.dsp.gmm import normalise
 from voxprior.dsp.stft import bin_weights
 
@@ -75,7 +75,7 @@ def _constant(alpha: np.ndarray, half: float) -> np.ndarray:
     return half * (digamma(a) - np.log(a)) - divergence
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _fit_pairs(
     powers: np.ndarray,
     weights: np.ndarray,
@@ -109,7 +109,7 @@ def _fit_pairs(
     return variances, bounds
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _shares(
     powers: np.ndarray,
     weights: np.ndarray,
@@ -131,7 +131,7 @@ def _shares(
     return float(share), float(speech_fit), float(fit)
 
 
-@numba.njit(cache=True, error_model="numpy")
+@exact_kernel
 def _log_determinant(totals: np.ndarray) -> float:
     """The sum of ln(2 pi T) over all N bins. Eight float32 factors fit in one float64 product."""
     logs = 0.0
@@ -144,7 +144,7 @@ def _log_determinant(totals: np.ndarray) -> float:
     return 2 * logs - edges + (2 * len(totals) - 2) * math.log(2 * math.pi)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _expected_noise(
     powers: np.ndarray,
     speech: np.ndarray,

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 
 from voxprior import results
+from voxprior.jobs.noise import NoiseResult
 
 MOST_ROWS, RANGE_DB, COLOURS = 10, 75, "magma"
 PASSED, FAILED = "#1b7f5c", "#8a8f98"
@@ -22,17 +23,16 @@ def draw(result: results.Result, spectrograms: Mapping[str, np.ndarray]) -> byte
         for name, picture in spectrograms.items()
     ]
     others: list[Callable[[Axes], None]] = []
-    if isinstance(result, results.EnhanceResult | results.IdentifyResult | results.ActivityResult):
-        over_time.append(partial(_timeline, result.segments))
-    if isinstance(result, results.NoiseResult):
+    fields = dict(result)
+    if "segments" in fields:
+        over_time.append(partial(_timeline, fields["segments"]))
+    if isinstance(result, NoiseResult):
         over_time.append(partial(_noise_level, result))
         others.append(partial(_noise_spectrum, result))
-    if isinstance(result, results.IdentifyResult):
-        scores = {candidate.speaker: candidate.score for candidate in result.candidates[:MOST_ROWS]}
-        others.append(partial(_scores, result.decision, scores, result.threshold))
-    if isinstance(result, results.VerifyResult):
-        scores = {} if result.score is None else {"claim": result.score}
-        others.append(partial(_scores, result.decision, scores, result.threshold))
+    if "decision" in fields:
+        scores = {best.speaker: best.score for best in fields.get("candidates", [])[:MOST_ROWS]}
+        scores |= {} if fields.get("score") is None else {"claim": fields["score"]}
+        others.append(partial(_scores, fields["decision"], scores, fields["threshold"]))
 
     panels = over_time + others
     figure = Figure((10, 2.3 * len(panels)), layout="constrained")
@@ -82,13 +82,13 @@ def _timeline(segments: Sequence[results.Segment], axes: Axes) -> None:
     axes.set(title="Who speaks when" if rows else "No speech", ylim=(max(len(rows), 1), -1))
 
 
-def _noise_level(result: results.NoiseResult, axes: Axes) -> None:
+def _noise_level(result: NoiseResult, axes: Axes) -> None:
     axes.plot(result.levels.times, np.array(result.levels.dbfs, float))
     axes.set(title="Noise level", ylabel="dBFS")
     axes.grid(alpha=0.3)
 
 
-def _noise_spectrum(result: results.NoiseResult, axes: Axes) -> None:
+def _noise_spectrum(result: NoiseResult, axes: Axes) -> None:
     axes.semilogx(result.frequencies[1:], np.array(result.mean_psd_db[1:], float))
     axes.set(title="Mean noise spectrum", xlabel="Hz", ylabel="dBFS/Hz")
     axes.set_xlim(result.frequencies[1], result.frequencies[-1])
@@ -103,4 +103,4 @@ def _scores(decision: str, scores: dict[str, float], threshold: float | None, ax
         axes.axvline(threshold, color="black", linestyle="--", label="threshold")
         axes.legend(loc="lower right")
     axes.invert_yaxis()
-    axes.set(title=decision.replace("_", " ").capitalize(), xlabel="log-likelihood ratio")
+    axes.set(title=results.words(decision), xlabel="log-likelihood ratio")

@@ -29,9 +29,7 @@ class Prior:
 def predict(spectra: np.ndarray) -> Prior:
     frames = len(spectra)
     features = describe(np.vstack([spectra, spectra[: frames % 2] * 0]))  # it takes them in pairs
-    outputs = models.network(models.FOLDER / "prior.onnx").run(
-        None, {"levels": features.levels[None], "phases": features.phases[None]}
-    )
+    outputs = models.PRIOR.run(levels=features.levels[None], phases=features.phases[None])
     taps = outputs.pop(1)[:, 0, :frames]
     gain, share, log_noise, presence = (output[0, :frames] for output in outputs)
     audible = np.asarray(spectra.any(axis=1))

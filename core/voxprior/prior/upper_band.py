@@ -3,9 +3,9 @@
 import numpy as np
 
 from voxprior.dsp import stft
+from voxprior.dsp.lsa import lsa_gain
 from voxprior.dsp.stft import MODEL_BINS, TINY_POWER
-from voxprior.enhancement.lsa import lsa_gain
-from voxprior.noise.tracker import track_noise
+from voxprior.dsp.tracker import track_noise
 
 GUIDE = slice(160, MODEL_BINS)  # 5 to 8 kHz: speech up there is almost all fricatives, as above
 

@@ -9,12 +9,11 @@ from scipy.special import expit
 
 from voxprior.dsp.chunks import chunks
 from voxprior.dsp.stft import HOP_SECONDS, MODEL_HOP
+from voxprior.enhancement.learned import learned
 from voxprior.errors import InvalidInput
-from voxprior.prior.analysis import Analysis
 from voxprior.speakers.calibration import Calibration
-from voxprior.speakers.embedder import Embedder
-from voxprior.speakers.recogniser import Voiceprint
-from voxprior.speakers.space import Space, trial_features
+from voxprior.speakers.embedder import Embedder, voiceprint
+from voxprior.speakers.scoring import Space, trial_features
 
 TEST_SECONDS = (1.3, 2.5, 2.5, 5, 10)
 ENROL_SECONDS = (6, 20)
@@ -33,7 +32,7 @@ class Session(NamedTuple):
 class Take(NamedTuple):
     speaker: str
     session: str
-    print: Voiceprint
+    print: np.ndarray
 
 
 def calibrate(embedder: Embedder, sessions: Iterable[Session]) -> tuple[Calibration, float]:
@@ -42,16 +41,16 @@ def calibrate(embedder: Embedder, sessions: Iterable[Session]) -> tuple[Calibrat
     tests: list[Take] = []
     for session in sessions:
         chunk = next(chunks([session.samples[:, None]], MODEL_HOP, 1))  # the first 32 s
-        analysis = Analysis(chunk.samples[0])
-        if len(talking := analysis.speech_frames) < TEST_SECONDS[0] / HOP_SECONDS:
+        found = learned(chunk.spectra()[0])
+        if len(talking := found.talking) < TEST_SECONDS[0] / HOP_SECONDS:
             continue
-        embed = embedder.listen(analysis)
+        embed = embedder.read(found)
         ends = np.cumsum(np.divide(TEST_SECONDS, HOP_SECONDS)).astype(int)
         pieces = [piece for piece in np.split(talking, ends)[:-1] if len(piece) * HOP_SECONDS > 1]
         tails = [talking[-int(seconds / HOP_SECONDS) :] for seconds in ENROL_SECONDS]
         for takes, parts in [(tests, pieces), (enrolled, tails if session.enrols else [])]:
             takes += [
-                Take(session.speaker, session.name, Voiceprint.of(embed, part)) for part in parts
+                Take(session.speaker, session.name, voiceprint(embed, part)) for part in parts
             ]
     return fit_calibration(embedder, tests, enrolled)
 
@@ -112,7 +111,7 @@ def _features(tests: list[Take], enrolled: list[Take], cohort: np.ndarray) -> np
 
 
 def _mean(takes: list[Take], cohort: np.ndarray) -> np.ndarray:
-    return np.mean([*cohort, *(take.print.vector / take.print.seconds for take in takes)], axis=0)
+    return np.mean([*cohort, *(take.print[:-1] / take.print[-1] for take in takes)], axis=0)
 
 
 def _logistic_regression(features: np.ndarray, targets: np.ndarray) -> np.ndarray:

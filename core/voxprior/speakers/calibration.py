@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from voxprior.errors import VoxpriorError
 from voxprior.results import Record
-from voxprior.speakers.space import Points, trial_features
+from voxprior.speakers.scoring import Points, trial_features
 
 
 class Calibration(Record):

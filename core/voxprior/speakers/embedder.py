@@ -5,8 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from voxprior.prior.analysis import Analysis
+from voxprior.dsp.stft import HOP_SECONDS
+from voxprior.enhancement.estimate import Estimate
 
+PIECE_FRAMES = 500  # 8 s: longer speech is embedded in pieces, and the pieces are averaged
 # From sets of frame numbers to a unit vector for each.
 Embed = Callable[[Sequence[np.ndarray]], np.ndarray]
 
@@ -21,9 +23,16 @@ class Embedder(Protocol):
         """(speakers, size): the mean embeddings of other people, if the model comes with any."""
         ...
 
-    def listen(self, analysis: Analysis) -> Embed:
+    def read(self, found: Estimate) -> Embed:
         """Do the work that all embeddings of this chunk's speech frames share."""
         ...
+
+
+def voiceprint(embed: Embed, frames: np.ndarray) -> np.ndarray:
+    """Unit embeddings weighted by their seconds, and then the seconds, so that stretches add up."""
+    pieces = np.array_split(frames, -(-len(frames) // PIECE_FRAMES))
+    seconds = np.array([len(piece) * HOP_SECONDS for piece in pieces])
+    return np.append(seconds @ embed(pieces), seconds.sum())
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from voxprior.dsp import stft
 from voxprior.dsp.mel import cepstra, mel_filters
 from voxprior.dsp.smoothing import moving_mean
-from voxprior.prior.analysis import Analysis
+from voxprior.enhancement.estimate import Estimate
 
 BANDS = 64
 KEPT_NOISE = 0.03  # of the noisy signal's amplitude, to fill the holes that the enhancer leaves
@@ -13,10 +13,10 @@ LEVEL_REACH = 60  # frames, so that a quiet talker is not measured against a lou
 CEPSTRA = 28
 
 
-def speech_powers(analysis: Analysis) -> np.ndarray:
+def speech_powers(found: Estimate) -> np.ndarray:
     """(2, speech frames, bins): enhanced, and as recorded."""
-    noisy = analysis.wideband[analysis.speech_frames]
-    enhanced = analysis.prior.speech[analysis.speech_frames] + KEPT_NOISE * noisy
+    noisy = found.noisy.wideband[found.talking]
+    enhanced = found.wideband_speech(found.talking) + KEPT_NOISE * noisy
     return np.stack([stft.power(enhanced), stft.power(noisy)])
 
 

@@ -2,57 +2,63 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from voxprior.errors import InvalidInput, LimitExceeded
+from voxprior.enhancement.estimate import Estimate
+from voxprior.errors import LimitExceeded
 from voxprior.options import MAX_PAPER_CANDIDATES
-from voxprior.speakers.recogniser import Recogniser, Voiceprint
-from voxprior.speakers.space import Points
+from voxprior.speakers.recogniser import Recogniser
+from voxprior.speakers.scoring import Points
 from voxprior.speakers.voice import Voice
 
 
 class Gallery:
-    """Whole voices are fetched only if a method needs their GMMs, so thousands stay cheap."""
+    """Each method fetches only the parts of the voices that it needs, so thousands stay cheap."""
 
     def __init__(
         self,
         recogniser: Recogniser,
-        prints: Mapping[str, Voiceprint],
-        fetch: Callable[[str], Voice],
+        names: Sequence[str],
+        voiceprints: Callable[[], Any],
+        voice: Callable[[str], Voice],
     ) -> None:
-        self.recogniser, self.prints, self._fetch = recogniser, prints, fetch
-        self.names = list(prints)
+        self.recogniser, self.names = recogniser, list(names)
+        self._voiceprints, self._voice = voiceprints, voice
 
     @classmethod
     def of(cls, recogniser: Recogniser, voices: Mapping[str, Voice]) -> Self:
-        for name, voice in voices.items():
-            if voice.version != recogniser.version:
-                raise InvalidInput(
-                    "stale_voice", f"The voice {name!r} was made by other models. Enrol it again."
-                )
-        prints = {name: Voiceprint.of_voice(voice) for name, voice in voices.items()}
-        return cls(recogniser, prints, voices.__getitem__)
+        def voiceprints() -> list[np.ndarray]:
+            return [recogniser.voiceprint_of(voice) for voice in voices.values()]
+
+        return cls(recogniser, list(voices), voiceprints, voices.__getitem__)
 
     def __len__(self) -> int:
         return len(self.names)
 
+    @property
+    def threshold(self) -> float:
+        return self.recogniser.calibration.threshold_among(len(self))
+
     @cached_property
-    def voices(self) -> list[Voice]:
+    def voices(self) -> dict[str, Voice]:
         if len(self) > MAX_PAPER_CANDIDATES:
             raise LimitExceeded(
                 "too_many_candidates",
                 f"`joint` and `mfcc` choose among at most {MAX_PAPER_CANDIDATES} speakers, not "
                 f"{len(self)}. Name the `candidates`, or use the default method.",
             )
-        return [self._fetch(name) for name in self.names]
+        return {name: self._voice(name) for name in self.names}
 
-    def scores(self, prints: Sequence[Voiceprint]) -> np.ndarray:
+    def voiceprint(self, found: Estimate) -> np.ndarray:
+        return self.recogniser.voiceprint(found)
+
+    def scores(self, prints: Sequence[np.ndarray]) -> np.ndarray:
         """Log-likelihood ratios, (prints, speakers)."""
         points = self.recogniser.space.points(prints)
         return self.recogniser.calibration.scores(points, self._points)
 
     @cached_property
     def _points(self) -> Points:
-        return self.recogniser.space.points(list(self.prints.values()))
+        return self.recogniser.space.points(self._voiceprints())

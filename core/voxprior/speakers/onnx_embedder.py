@@ -9,25 +9,18 @@ import scipy.fft
 from voxprior import models
 from voxprior.dsp import stft
 from voxprior.dsp.mel import mel_filters
+from voxprior.enhancement.estimate import Estimate
 from voxprior.errors import VoxpriorError
-from voxprior.prior.analysis import Analysis
-from voxprior.speakers.calibration import Calibration
 from voxprior.speakers.embedder import Embed, unit
-from voxprior.speakers.recogniser import Recogniser, shipped
 
 BANDS, WINDOW, HOP = 80, 400, 160
 MIN_FRAMES = 50  # shorter speech is repeated, as such models pool over strided frames
+# The window, and full scale. WeSpeaker's exports are known by their input's name, `feats`.
+TOOLKITS = {"wespeaker": (np.hamming(WINDOW), 32768), "3d-speaker": (np.hanning(WINDOW) ** 0.85, 1)}
 
 
-def load_recogniser(model: str | None, calibration: Path | None = None) -> Recogniser:
+def locate(model: str) -> Path:
     """`model` is a file, or a Hugging Face id: `owner/name` or `owner/name/path.onnx`."""
-    if not (model or calibration):
-        return shipped()
-    embedder = OnnxEmbedder(_locate(model)) if model else shipped().embedder
-    return Recogniser(embedder, Calibration.load(calibration) if calibration else None)
-
-
-def _locate(model: str) -> Path:
     if Path(model).is_file():
         return Path(model)
     import httpx
@@ -57,17 +50,16 @@ class OnnxEmbedder:
     def __init__(self, path: Path) -> None:
         self._path = path
         try:
-            self._input = models.network(path).get_inputs()[0].name
+            self._input = models.session(path).get_inputs()[0].name
             self.size = len(self._embed(np.zeros((MIN_FRAMES, BANDS), np.float32)))
         except Exception as error:  # ONNX Runtime's errors have no narrower common class
             raise _unusable(path, f"it must take (1, frames, {BANDS}) features ({error})") from None
         self.cohort = np.zeros((0, self.size), np.float32)
         self.version = models.digest(path)
-        # WeSpeaker's exports call their input `feats` and use Hamming's window; Kaldi's is Povey's.
-        self._window = np.hamming(WINDOW) if self._input == "feats" else np.hanning(WINDOW) ** 0.85
+        self._toolkit = TOOLKITS["wespeaker" if self._input == "feats" else "3d-speaker"]
 
-    def listen(self, analysis: Analysis) -> Embed:
-        features = kaldi_filter_banks(analysis.samples_at_model_rate(), self._window)
+    def read(self, found: Estimate) -> Embed:
+        features = kaldi_filter_banks(stft.synthesise(found.noisy.wideband), *self._toolkit)
         owners = np.rint((np.arange(len(features)) * HOP + WINDOW / 2) / stft.MODEL_HOP)
 
         def embed(pieces: Sequence[np.ndarray]) -> np.ndarray:
@@ -80,12 +72,12 @@ class OnnxEmbedder:
     def _embed(self, features: np.ndarray) -> np.ndarray:
         features = np.resize(features, (max(len(features), MIN_FRAMES), BANDS))
         inputs = {self._input: (features - features.mean(axis=0))[None]}
-        return np.ravel(models.network(self._path).run(None, inputs)[0])
+        return np.ravel(models.session(self._path).run(None, inputs)[0])
 
 
-def kaldi_filter_banks(samples: np.ndarray, window: np.ndarray) -> np.ndarray:
+def kaldi_filter_banks(samples: np.ndarray, window: np.ndarray, scale: float) -> np.ndarray:
     """Log mel energies of 25 ms frames, every 10 ms, as Kaldi computes them without dither."""
-    padded = np.pad(samples * 32768, (0, max(0, WINDOW - len(samples))))
+    padded = np.pad(samples * scale, (0, max(0, WINDOW - len(samples))))
     frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP]
     frames = frames - frames.mean(axis=1, keepdims=True)
     emphasised = frames - 0.97 * np.pad(frames[:, :-1], [(0, 0), (1, 0)], mode="edge")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxprior import models
-from voxprior.prior.analysis import Analysis
+from voxprior.enhancement.estimate import Estimate
 from voxprior.speakers.embedder import Embed, unit
 from voxprior.speakers.features import cepstral_frames, log_mels, speech_powers
 from voxprior.speakers.subspace import Subspace
@@ -17,23 +17,24 @@ class ShippedEmbedder:
     step_frames = 25
 
     def __init__(self) -> None:
-        self._arrays = models.arrays("voiceprint")
-        self._subspace = Subspace(models.gmm("voiceprint", "background"), self._arrays["basis"])
+        self._arrays = models.VOICEPRINT.arrays
+        self._subspace = Subspace(
+            models.gmm("background", models.VOICEPRINT), self._arrays["basis"]
+        )
         self.size = sum(self._arrays[f"{part}_projection"].shape[1] for part in ("gmm", "network"))
-        self.version = models.version()
+        self.version = models.VOICEPRINT.version
 
     @property
     def cohort(self) -> np.ndarray:
-        return np.load(models.FOLDER / "cohort.npy").astype(np.float32)
+        return np.load(models.VOICEPRINT.folder / "cohort.npy").astype(np.float32)
 
-    def listen(self, analysis: Analysis) -> Embed:
-        embed, talking = self.read(log_mels(speech_powers(analysis))), analysis.speech_frames
+    def read(self, found: Estimate) -> Embed:
+        embed, talking = self.read_logs(log_mels(speech_powers(found))), found.talking
         return lambda pieces: embed([np.searchsorted(talking, piece) for piece in pieces])
 
-    def read(self, logs: np.ndarray) -> Embed:
-        """As `listen`, with frames counted along `logs`."""
-        network = models.network(models.FOLDER / "voiceprint.onnx")
-        (states,), (attention,) = network.run(None, {"logs": logs[None]})
+    def read_logs(self, logs: np.ndarray) -> Embed:
+        """As `read`, with frames counted along `logs`."""
+        (states,), (attention,) = models.VOICEPRINT.run(logs=logs[None])
         points, background = cepstral_frames(logs), self._subspace.background
         shares = background.posterior(background.moments(points))[0]
 

@@ -1,49 +1,81 @@
 """What is known of a speaker."""
 
 import io
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from voxprior import models
+from voxprior.dsp import stft
+from voxprior.dsp.ar import fit_ar
 from voxprior.dsp.gmm import Gmm
+from voxprior.dsp.mel import mfcc
+from voxprior.errors import InvalidInput
 
 AR_RELEVANCE, MFCC_RELEVANCE = 16, 8  # frames that the shipped GMM counts for, per component
+FIRST_CLASSIC = "classic-6a65118d6509"  # the bundle whose statistics release 0.1 saved
 
 
 @dataclass(frozen=True, eq=False)
 class Voice:
     """Sums over a speaker's speech, so the voices from separate recordings add up with `+`."""
 
-    version: str  # of the models that made it
     speech_seconds: float
-    voiceprint: np.ndarray  # unit embeddings, each weighted by its seconds
-    ar_statistics: np.ndarray
-    mfcc_statistics: np.ndarray
+    parts: dict[str, np.ndarray]  # flat sums, by the version of the model that derived each
 
     def __add__(self, other: Self) -> Self:
-        sums = (getattr(self, f.name) + getattr(other, f.name) for f in fields(self)[1:])
-        return type(self)(self.version if self.version == other.version else "mixed", *sums)
+        return self.total([self, other])
+
+    @classmethod
+    def total(cls, voices: Sequence[Self]) -> Self:
+        shared = [key for key in voices[0].parts if all(key in voice.parts for voice in voices)]
+        parts = {key: np.sum([voice.parts[key] for voice in voices], axis=0) for key in shared}
+        return cls(round(sum(voice.speech_seconds for voice in voices), 3), parts)
+
+    def part(self, key: str) -> np.ndarray:
+        if key not in self.parts:
+            raise InvalidInput("stale_voice", "The voice was made by other models. Enrol it again.")
+        return self.parts[key]
 
     @cached_property
     def ar_gmm(self) -> Gmm:
         """Paper M's prior on this speaker's AR coefficients (5)."""
-        return models.gmm("classic", "ar").adapted(self.ar_statistics, AR_RELEVANCE)
+        gmm, sums = models.gmm("ar"), self.part(models.CLASSIC.version)
+        return gmm.adapted(sums[: gmm.natural.size].reshape(gmm.natural.shape), AR_RELEVANCE)
 
     @cached_property
     def mfcc_gmm(self) -> Gmm:
-        return models.gmm("classic", "mfcc").adapted(self.mfcc_statistics, MFCC_RELEVANCE)
+        gmm, sums = models.gmm("mfcc"), self.part(models.CLASSIC.version)
+        return gmm.adapted(sums[-gmm.natural.size :].reshape(gmm.natural.shape), MFCC_RELEVANCE)
 
     def to_bytes(self) -> bytes:
         """An `.npz` of plain arrays."""
+        arrays = {f"part:{key}": part for key, part in self.parts.items()}
         buffer = io.BytesIO()
-        np.savez(buffer, **{field.name: getattr(self, field.name) for field in fields(self)})
+        np.savez(buffer, allow_pickle=False, speech_seconds=self.speech_seconds, **arrays)
         return buffer.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        with np.load(io.BytesIO(data)) as archive:
-            version, seconds, *arrays = (archive[field.name] for field in fields(cls))
-        return cls(str(version), float(seconds), *arrays)
+        with np.load(io.BytesIO(data)) as stored:
+            arrays = dict(stored)
+        parts = {name[5:]: part for name, part in arrays.items() if name.startswith("part:")}
+        return cls(float(arrays["speech_seconds"]), parts or _parts_of_first_release(arrays))
+
+
+def classic_part(speech: np.ndarray) -> np.ndarray:
+    """The statistics of paper M's two GMMs, from wideband spectra of speech."""
+    ar_gmm, powers = models.gmm("ar"), stft.power(speech)
+    ar = ar_gmm.statistics(fit_ar(powers, ar_gmm.means.shape[1])[0])
+    return np.append(ar, models.gmm("mfcc").statistics(mfcc(powers).astype(np.float64)))
+
+
+def _parts_of_first_release(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    embedder = str(arrays["version"]).partition("-")[2]
+    return {
+        FIRST_CLASSIC: np.append(arrays["ar_statistics"], arrays["mfcc_statistics"]),
+        embedder: np.append(arrays["voiceprint"], arrays["speech_seconds"]),
+    }

@@ -2,6 +2,7 @@
 
 from fastapi import Request
 
+from voxprior import schemas
 from voxprior_service.dependencies import (
     After,
     JobArg,
@@ -13,7 +14,6 @@ from voxprior_service.dependencies import (
     v1_router,
 )
 from voxprior_store import views
-from voxprior_store.records import Kind, Status
 
 router = v1_router("jobs")
 
@@ -22,29 +22,29 @@ router = v1_router("jobs")
 def list_jobs(
     store: StoreArg,
     tenant: Tenant,
-    status: Status | None = None,
-    kind: Kind | None = None,
+    status: schemas.Status | None = None,
+    kind: schemas.KindName | None = None,
     after: After = None,
     limit: Limit = 50,
-) -> views.Page[views.Job]:
+) -> schemas.Page[schemas.Job]:
     """Newest first."""
     jobs = store.jobs.newest_first(tenant, after)
     found, next = page(
         (j for j in jobs if status in (None, j.status) and kind in (None, j.kind)), limit
     )
-    return views.Page[views.Job](items=list(map(views.Job.of, found)), next=next)
+    return schemas.Page[schemas.Job](items=list(map(views.job, found)), next=next)
 
 
 @router.get("/jobs/{id}")
-async def read_job(job: JobArg, request: Request, wait: Wait = 0) -> views.Job:
+async def read_job(job: JobArg, request: Request, wait: Wait = 0) -> schemas.Job:
     """The answer is 200 whatever the job's status."""
-    return views.Job.of(await request.app.state.waiter.wait(job, wait))
+    return views.job(await request.app.state.waiter.wait(job, wait))
 
 
 @router.post("/jobs/{id}/cancel")
-def cancel_job(id: str, store: StoreArg, tenant: Tenant) -> views.Job:
+def cancel_job(id: str, store: StoreArg, tenant: Tenant) -> schemas.Job:
     """A job that has finished stays as it is."""
-    return views.Job.of(store.jobs.cancel(tenant, id))
+    return views.job(store.jobs.cancel(tenant, id))
 
 
 @router.delete("/jobs/{id}", status_code=204)

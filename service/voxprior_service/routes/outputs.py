@@ -59,7 +59,9 @@ def read_plot(job: JobArg, store: StoreArg) -> Response:
     from voxprior.plot.figure import draw  # matplotlib is slow to import
 
     spectrograms = _arrays(store, job, "plot")
-    return Response(draw(views.RESULTS[job.kind](**job.result or {}), spectrograms), media_type=PNG)
+    if not (result := views.job(job).result):  # of a kind that only a later release has
+        raise _no_such_output(job, "plot")
+    return Response(draw(result, spectrograms), media_type=PNG)
 
 
 @router.get("/jobs/{id}/spectrograms/{name}", response_class=Response, responses=binary(PNG))
@@ -79,17 +81,18 @@ def read_rttm(job: JobArg) -> str:
     _require_success(job)
     if not job.result or "segments" not in job.result:
         raise _no_such_output(job, "segments")
-    return results.rttm(job.id, [results.Segment(**segment) for segment in job.result["segments"]])
+    segments = [results.Segment(**segment) for segment in job.result["segments"]]
+    return results.rttm(job.audio[0].filename or "", segments)
 
 
-def _npz(store: Store, job: Job, archive: str) -> Response:
-    labels, rows = _arrays(store, job, archive), store.blobs.read(_output(job, f"{archive}/rows"))
-    body = arrays.stream_npz(archive, labels, rows)
-    return StreamingResponse(body, headers=attachment(f"{job.id}-{archive}.npz"), media_type=NPZ)
+def _npz(store: Store, job: Job, name: str) -> Response:
+    labels, rows = _arrays(store, job, name), store.blobs.read(_output(job, f"{name}/rows"))
+    body = arrays.stream_npz(name, labels, rows)
+    return StreamingResponse(body, headers=attachment(f"{job.id}-{name}.npz"), media_type=NPZ)
 
 
-def _arrays(store: Store, job: Job, archive: str) -> dict[str, np.ndarray]:
-    return arrays.from_npz(store.blobs.read_all(_output(job, f"{archive}/arrays")))
+def _arrays(store: Store, job: Job, name: str) -> dict[str, np.ndarray]:
+    return arrays.from_npz(store.blobs.read_all(_output(job, f"{name}/arrays")))
 
 
 def _output(job: Job, name: str) -> Blob:

@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from voxprior import schemas
 from voxprior.errors import LimitExceeded
 from voxprior.options import SpeakerId
 from voxprior_service.dependencies import After, Limit, StoreArg, Tenant, page, v1_router
@@ -21,15 +22,15 @@ ZIP_BODY: dict[str, Any] = {"requestBody": {"required": True, "content": BYTES}}
 @router.get("/speakers")
 def list_speakers(
     store: StoreArg, tenant: Tenant, after: After = None, limit: Limit = 100
-) -> views.Page[views.Speaker]:
+) -> schemas.Page[schemas.Speaker]:
     """In order of id."""
     found, next = page(store.speakers.in_order(tenant, after), limit)
-    return views.Page[views.Speaker](items=list(map(views.Speaker.of, found)), next=next)
+    return schemas.Page[schemas.Speaker](items=list(map(views.speaker, found)), next=next)
 
 
 @router.get("/speakers/{id}")
-def read_speaker(id: SpeakerId, store: StoreArg, tenant: Tenant) -> views.Speaker:
-    return views.Speaker.of(store.speakers.get(tenant, id))
+def read_speaker(id: SpeakerId, store: StoreArg, tenant: Tenant) -> schemas.Speaker:
+    return views.speaker(store.speakers.get(tenant, id))
 
 
 @router.delete("/speakers/{id}", status_code=204)
@@ -55,7 +56,7 @@ def export_speaker(id: SpeakerId, store: StoreArg, tenant: Tenant) -> Response:
 @router.put("/speakers/{id}/archive", responses=documented(409, 413), openapi_extra=ZIP_BODY)
 async def import_speaker(
     id: SpeakerId, request: Request, store: StoreArg, tenant: Tenant, replace: bool = False
-) -> views.Speaker:
+) -> schemas.Speaker:
     """The body is an exported archive. The models are derived again from its speech."""
     body = bytearray()
     async for part in request.stream():
@@ -65,4 +66,4 @@ async def import_speaker(
                 "upload_too_large", f"An archive is at most {archives.MAX_BYTES} bytes."
             )
     speaker = await run_in_threadpool(archives.restore, store, tenant, id, bytes(body), replace)
-    return views.Speaker.of(speaker)
+    return views.speaker(speaker)

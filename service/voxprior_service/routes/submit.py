@@ -6,20 +6,22 @@ from typing import Annotated, Any
 from fastapi import Depends, Form, Header, Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from voxprior import schemas
 from voxprior.errors import InvalidInput
-from voxprior.options import SpeakerId
+from voxprior.jobs.kinds import KINDS, Kind
+from voxprior.options import Options, SpeakerId
+from voxprior.schemas import CANCELLED
 from voxprior_service import forms, problems
 from voxprior_service.dependencies import StoreArg, Tenant, Wait, v1_router
 from voxprior_service.submission import accept
 from voxprior_store import views
-from voxprior_store.errors import CANCELLED
 
 router = v1_router("submit", 400, 409, 413, 415, 429, 500)
 ANSWERS: dict[str, Any] = {
     "status_code": 202,
-    "response_model": views.Job,
+    "response_model": schemas.Job,
     "response_description": "Accepted, and not finished yet.",
-    "responses": {200: {"model": views.Job, "description": "It succeeded within `wait`."}},
+    "responses": {200: {"model": schemas.Job, "description": "It succeeded within `wait`."}},
 }
 Multipart = Form(media_type="multipart/form-data")
 
@@ -32,14 +34,14 @@ class Submitter:
     wait: Wait = 0
     idempotency_key: Annotated[str | None, Header(max_length=255)] = None
 
-    async def __call__(self, form: forms.JobForm, **fields: Any) -> Response:
+    async def __call__(self, form: forms.JobForm, fields: dict[str, Any]) -> Response:
         await self._refuse_strays(form)
         audio = form.audio if isinstance(form.audio, list) else [form.audio]
         job = await run_in_threadpool(
             accept,
             self.store,
             self.tenant,
-            form.job_fields() | fields,
+            fields,
             audio,
             getattr(form, "noise", None),
             self.idempotency_key,
@@ -51,7 +53,7 @@ class Submitter:
             problem = (job.error or CANCELLED).model_copy(update={"job": job.id})
             return problems.respond(problem, headers)
         status = 200 if self.wait and job.finished else 202
-        return Response(views.Job.of(job).model_dump_json(), status, headers, "application/json")
+        return Response(views.job(job).model_dump_json(), status, headers, "application/json")
 
     async def _refuse_strays(self, form: forms.JobForm) -> None:
         """FastAPI would drop these without a word, and the job would not be what was asked for."""
@@ -66,34 +68,19 @@ class Submitter:
 Submit = Annotated[Submitter, Depends()]
 
 
-@router.post("/enhance", **ANSWERS)
-async def enhance(form: Annotated[forms.EnhanceForm, Multipart], submit: Submit) -> Response:
-    """Remove the noise. The audio is then at the job's `links.audio`."""
-    return await submit(form)
+def _add_route(kind: Kind) -> None:
+    async def route(form: Any, submit: Submit) -> Response:
+        fields = form.job_fields(kind.name, kind.options)
+        fields |= {"speakers": form.speaker_ids()} if kind.speakers.model_fields else {}
+        fields |= {"audio_format": form.format} if kind.makes_audio else {}
+        return await submit(form, fields)
+
+    route.__annotations__["form"] = Annotated[forms.form_of(kind), Multipart]
+    router.post(f"/{kind.name}", name=kind.name, description=kind.help, **ANSWERS)(route)
 
 
-@router.post("/identify", **ANSWERS)
-async def identify(form: Annotated[forms.IdentifyForm, Multipart], submit: Submit) -> Response:
-    """Say which enrolled speakers talk, and when."""
-    return await submit(form)
-
-
-@router.post("/verify", **ANSWERS)
-async def verify(form: Annotated[forms.VerifyForm, Multipart], submit: Submit) -> Response:
-    """Check a claimed speaker. A match is no defence against replayed or cloned speech."""
-    return await submit(form)
-
-
-@router.post("/noise", **ANSWERS)
-async def noise(form: Annotated[forms.NoiseForm, Multipart], submit: Submit) -> Response:
-    """Measure the noise. Its PSD, frame by frame, is then at the job's `links.psd`."""
-    return await submit(form)
-
-
-@router.post("/activity", **ANSWERS)
-async def activity(form: Annotated[forms.ActivityForm, Multipart], submit: Submit) -> Response:
-    """Find where anybody talks."""
-    return await submit(form)
+for _kind in KINDS.values():
+    _add_route(_kind)
 
 
 @router.post("/speakers/{id}/enrolments", **ANSWERS)
@@ -101,4 +88,5 @@ async def enrol(
     id: SpeakerId, form: Annotated[forms.EnrolForm, Multipart], submit: Submit
 ) -> Response:
     """Create a speaker, or add recordings to one."""
-    return await submit(form, speakers=[id])
+    fields = form.job_fields("enrol", Options) | {"speaker_name": form.name, "speakers": [id]}
+    return await submit(form, fields)

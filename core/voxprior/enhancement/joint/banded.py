@@ -7,11 +7,11 @@ Blocks lie along the innermost axis, so that every loop over them vectorises.
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from voxprior.dsp.compiled import kernel
+
 LANES = 64  # the hot loops read it from a shape: LLVM unrolls a constant count, unvectorised
-kernel = numba.njit(cache=True, fastmath=True, error_model="numpy")
 
 
 class Smoothed(NamedTuple):

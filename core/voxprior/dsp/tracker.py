@@ -1,8 +1,8 @@
 """The speech-presence noise tracker of Gerkmann and Hendriks (2012)."""
 
-import numba
 import numpy as np
 
+from voxprior.dsp.compiled import kernel
 from voxprior.dsp.smoothing import smooth_both_ways
 from voxprior.dsp.stft import TINY_POWER
 
@@ -25,7 +25,7 @@ def track_noise(powers: np.ndarray) -> np.ndarray:
     return noise
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@kernel
 def track_forwards(powers: np.ndarray, start: np.ndarray) -> np.ndarray:
     tracked = np.empty_like(powers)
     noise = start.astype(np.float64) + TINY_POWER

@@ -28,9 +28,9 @@ class Space:
         self._mean = mean.astype(np.float32)
         self._cohort = unit(cohort - self._mean)
 
-    def points(self, prints: Sequence[tuple[np.ndarray, float]]) -> Points:
-        vectors = np.array([v for v, _ in prints], np.float32).reshape(-1, len(self._mean))
-        seconds = np.array([max(seconds, 1e-3) for _, seconds in prints], np.float32)
+    def points(self, prints: Sequence[np.ndarray]) -> Points:
+        sums = np.array(prints, np.float32).reshape(-1, len(self._mean) + 1)
+        vectors, seconds = sums[:, :-1], np.maximum(sums[:, -1], 1e-3)
         directions = unit(vectors / seconds[:, None] - self._mean)
         if not len(self._cohort):
             return Points(directions, seconds, np.zeros_like(seconds), np.ones_like(seconds))

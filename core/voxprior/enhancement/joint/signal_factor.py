@@ -8,7 +8,7 @@ from scipy.special import gammaln
 
 from voxprior.dsp.ar import autocorrelation, cosines
 from voxprior.dsp.stft import bin_weights
-from voxprior.enhancement import banded
+from voxprior.enhancement.joint import banded
 
 # The Gamma priors on both precisions: flat, for input with a peak near one.
 PRIOR_SHAPE, PRIOR_RATE = 1e-6, 1e-12
@@ -32,10 +32,12 @@ class SignalPosterior(NamedTuple):
     estimate: np.ndarray  # per block: the samples in white noise, or a gain for each bin
     moments: np.ndarray  # C, (blocks, P + 1, P + 1)
     bound: np.ndarray  # per block: E[ln p(r | s)], q(s)'s entropy, and q(tau_eta)'s terms
-    noise: "NoiseModel"  # for the next iteration
+    observation: "Observation"  # for the next iteration
 
 
-class NoiseModel(Protocol):
+class Observation(Protocol):
+    """The noisy blocks, with what is believed of their noise."""
+
     @property
     def length(self) -> int: ...
 

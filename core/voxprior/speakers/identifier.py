@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from voxprior.dsp.chain import Chain
-from voxprior.enhancement.methods import Speech
-from voxprior.prior.analysis import Analysis
+from voxprior.enhancement.estimate import Estimate
+from voxprior.speakers.gallery import Gallery
 
 MIN_SPEECH_SECONDS = 1.25
 TURNS = Chain(speaker_stays=0.99, silence_stays=0.98)
@@ -25,20 +25,24 @@ class Verdict(NamedTuple):
     seconds: float
 
 
-class Listener(Protocol):
-    def hear(self, analysis: Analysis, speech: Speech) -> np.ndarray:
-        """Take in the next chunk of a channel. Returns posteriors (frames, 1 + speakers)."""
+class Identifier(Protocol):
+    threshold: float | None = None  # that a name needs, if it can tell a stranger
+
+    def __init__(self, gallery: Gallery, threshold: float | None) -> None: ...
+
+    def label(self, found: Estimate) -> Estimate:
+        """Take in the next chunk of a channel, and return it with posteriors over the speakers."""
         ...
 
     def conclude(self) -> Verdict: ...
 
 
-def follow_turns(analysis: Analysis, evidence: np.ndarray) -> np.ndarray:
+def follow_turns(found: Estimate, evidence: np.ndarray) -> np.ndarray:
     """Posteriors under paper M's chain, from (speech frames, speakers) log-likelihood ratios."""
-    emissions = np.zeros((len(analysis.frames), 1 + evidence.shape[1]))
+    emissions = np.zeros((len(found.presence), 1 + evidence.shape[1]))
     emissions[:, 0] = PAUSE_EVIDENCE
-    emissions[analysis.speech_frames, 0] = evidence.max(axis=1) - SPEECH_EVIDENCE
-    emissions[analysis.speech_frames, 1:] = evidence
+    emissions[found.talking, 0] = evidence.max(axis=1) - SPEECH_EVIDENCE
+    emissions[found.talking, 1:] = evidence
     return TURNS.posterior(emissions)[0]
 
 

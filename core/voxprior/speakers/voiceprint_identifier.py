@@ -8,17 +8,16 @@ import numpy as np
 
 from voxprior.dsp.gmm import normalise
 from voxprior.dsp.stft import HOP_SECONDS
-from voxprior.enhancement.methods import Speech
-from voxprior.prior.analysis import Analysis
-from voxprior.speakers.embedder import Embed
+from voxprior.enhancement.estimate import Estimate
+from voxprior.speakers.embedder import Embed, voiceprint
 from voxprior.speakers.gallery import Gallery
-from voxprior.speakers.listener import (
+from voxprior.speakers.identifier import (
     MIN_SPEECH_SECONDS,
+    Identifier,
     Verdict,
     follow_turns,
     likeliest_speakers,
 )
-from voxprior.speakers.recogniser import Voiceprint
 
 WINDOW_FRAMES = 80
 EVIDENCE_FRAMES = 15  # a window's score is spread over this many frames
@@ -30,37 +29,39 @@ MOST_TALKERS = 200  # past this, a group of turns joins the talker it is most li
 MARGIN, RIVAL_FLOOR = 3.0, 2.0
 
 
-class VoiceprintListener:
-    def __init__(self, gallery: Gallery, threshold: float) -> None:
-        self._gallery, self._threshold = gallery, threshold
-        self._groups: list[Voiceprint] = []  # the turns that one chunk gave to one state
+class VoiceprintIdentifier(Identifier):
+    def __init__(self, gallery: Gallery, threshold: float | None) -> None:
+        self._gallery = gallery
+        self.threshold = gallery.threshold if threshold is None else threshold
+        self._groups: list[np.ndarray] = []  # the turns that one chunk gave to one state
         self._labels: list[np.ndarray] = []  # each frame's group
 
-    def hear(self, analysis: Analysis, speech: Speech) -> np.ndarray:
-        talking, own = analysis.speech_frames, analysis.own_speech_frames
-        groups = np.full(len(analysis.frames), len(self._groups) - 1, np.int32)
+    def label(self, found: Estimate) -> Estimate:
+        talking, own = found.talking, found.own_talking
+        groups = np.full(len(found.presence), len(self._groups) - 1, np.int32)
         if len(own):
-            embed = self._gallery.recogniser.embedder.listen(analysis)
+            embed = self._gallery.recogniser.embedder.read(found)
             shortlist, evidence = self._evidence(embed, talking)
-            posteriors = follow_turns(analysis, evidence)
+            posteriors = follow_turns(found, evidence)
             states = likeliest_speakers(posteriors, own)
             for state in np.unique(states[own]):
                 groups[states == state] = len(self._groups)
-                self._groups.append(Voiceprint.of(embed, own[states[own] == state]))
-        self._labels.append(groups[analysis.core])
+                self._groups.append(voiceprint(embed, own[states[own] == state]))
+        self._labels.append(groups[found.noisy.core])
+        found = found._replace(versions=(*found.versions, *self._gallery.recogniser.versions))
         if len(self._gallery) > MOST_STATES:
-            return speech.posteriors
+            return found
         dense = np.zeros((len(groups), len(self._gallery) + 2), np.float32)
         dense[:, 0] = 1
         if len(own):
             dense[:, [0, *(shortlist + 1), -1]] = posteriors
-        return dense
+        return found._replace(posteriors=dense, states=["silence", *self._gallery.names, "<other>"])
 
     def conclude(self) -> Verdict:
         talkers, membership = self._talkers()
         scores = self._gallery.scores(talkers)
-        seconds = np.array([talker.seconds for talker in talkers])
-        padded = np.column_stack([np.full(len(talkers), self._threshold), scores])
+        seconds = np.array([talker[-1] for talker in talkers])
+        padded = np.column_stack([np.full(len(talkers), self.threshold), scores])
         names = np.where(seconds >= MIN_SPEECH_SECONDS, padded.argmax(axis=1) - 1, -1)
         # Talkers who turn out to have the same name were heard for the sum of their times.
         heard = np.where(names >= 0, (names[:, None] == names) @ seconds, 0)
@@ -83,24 +84,24 @@ class VoiceprintListener:
         starts = np.linspace(0, max(0, len(talking) - WINDOW_FRAMES), count).astype(int)
         windows = [talking[start : start + WINDOW_FRAMES] for start in starts]
         seconds = len(windows[0]) * HOP_SECONDS
-        scores = self._gallery.scores([Voiceprint(seconds * v, seconds) for v in embed(windows)])
+        scores = self._gallery.scores([seconds * np.append(v, 1) for v in embed(windows)])
         shortlist = np.argsort(-np.logaddexp(0, scores).sum(axis=0))[:SHORTLIST]
         frames, centres = np.arange(len(talking)), starts + len(windows[0]) / 2
         evidence = [np.interp(frames, centres, scores[:, speaker]) for speaker in shortlist]
         return shortlist, np.column_stack([*evidence, np.zeros(len(frames))]) / EVIDENCE_FRAMES
 
-    def _talkers(self) -> tuple[list[Voiceprint], np.ndarray]:
+    def _talkers(self) -> tuple[list[np.ndarray], np.ndarray]:
         """Longest first, each group joins a talker whom it matches better than any candidate."""
-        talkers: list[Voiceprint] = []
+        talkers: list[np.ndarray] = []
         membership = np.zeros(len(self._groups), int)
-        for index in np.argsort([-group.seconds for group in self._groups]):
+        for index in np.argsort([-group[-1] for group in self._groups]):
             group = self._groups[index]
             likeness = self._gallery.recogniser.compare([group], talkers)[0]
             rival = self._gallery.scores([group]).max(initial=RIVAL_FLOOR) + MARGIN
-            too_short = group.seconds < MIN_SPEECH_SECONDS and likeness.max(initial=-1) > 0
+            too_short = group[-1] < MIN_SPEECH_SECONDS and likeness.max(initial=-1) > 0
             if likeness.max(initial=-np.inf) > rival or too_short or len(talkers) == MOST_TALKERS:
                 membership[index] = joined = int(likeness.argmax())
-                talkers[joined] = Voiceprint.total([talkers[joined], group])
+                talkers[joined] = talkers[joined] + group
             else:
                 membership[index] = len(talkers)
                 talkers.append(group)

@@ -1,4 +1,4 @@
-"""Paper M's variational loop, which enhances speech and says who is talking at the same time."""
+"""Paper M's variational loop."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from voxprior.dsp.ar import error_filter
 from voxprior.dsp.chain import Chain
 from voxprior.dsp.gmm import Gmm, normalise, outer_moments
-from voxprior.enhancement.signal_factor import NoiseModel, Precision, SignalPosterior
+from voxprior.enhancement.joint.signal_factor import Observation, Precision, SignalPosterior
 
 SILENCE_VARIANCE = 1e-3
 
@@ -40,7 +40,7 @@ class Assignment(NamedTuple):
     log_evidence: float  # ln Z
 
 
-class Library:
+class SpeakerPrior:
     """The prior on a: a GMM for each speaker, one narrow Gaussian for silence, and their chain."""
 
     def __init__(self, speakers: Sequence[Gmm], chain: Chain) -> None:
@@ -79,8 +79,8 @@ class JointPosterior:
 
 
 def infer(
-    noise: NoiseModel,
-    library: Library,
+    observation: Observation,
+    prior: SpeakerPrior,
     coefficients: Coefficients,
     innovation_precision: np.ndarray,
     iterations: int,
@@ -91,14 +91,14 @@ def infer(
     for _ in range(iterations):
         between()
         filter_moments = coefficients.filter_moments()
-        signal = noise.infer_signal(innovation_precision[:, None, None] * filter_moments)
+        signal = observation.infer_signal(innovation_precision[:, None, None] * filter_moments)
         residual = np.einsum("kij,kij->k", filter_moments, signal.moments)
-        innovation = Precision.given(residual, noise.length)  # (14)
-        assignment = library.assign(coefficients)
+        innovation = Precision.given(residual, observation.length)  # (14)
+        assignment = prior.assign(coefficients)
         per_block = signal.bound + innovation.bound + coefficients.entropy()
         bounds.append(assignment.log_evidence + per_block.sum())
 
-        noise, innovation_precision = signal.noise, innovation.mean
+        observation, innovation_precision = signal.observation, innovation.mean
         weighted_moments = innovation_precision[:, None, None] * signal.moments
-        coefficients = library.coefficients(assignment, weighted_moments)
+        coefficients = prior.coefficients(assignment, weighted_moments)
     return JointPosterior(signal, innovation_precision, assignment.states, np.array(bounds))

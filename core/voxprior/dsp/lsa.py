@@ -1,9 +1,9 @@
 """The log-spectral-amplitude gain of Ephraim and Malah (1985), with a decision-directed SNR."""
 
-import numba
 import numpy as np
 from scipy.special import exp1
 
+from voxprior.dsp.compiled import kernel
 from voxprior.dsp.stft import TINY_POWER
 
 MEMORY = 0.96
@@ -19,7 +19,7 @@ def lsa_gain(powers: np.ndarray, noise: np.ndarray) -> np.ndarray:
     return _gains(powers / (noise + TINY_POWER), TABLE)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _gains(snrs: np.ndarray, table: np.ndarray) -> np.ndarray:
     gains = np.empty_like(snrs)
     before = np.maximum(snrs[0] - 1, 0).astype(np.float64)

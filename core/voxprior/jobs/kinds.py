@@ -1,0 +1,50 @@
+"""The table of job kinds. Dispatch, routes, forms, the client and the commands all come from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from inspect import getdoc
+
+from voxprior.errors import VoxpriorError
+from voxprior.jobs import activity, enhance, identify, noise, verify
+from voxprior.jobs.choices import AnyNamed, Candidates, Claim, Nobody
+from voxprior.options import Options
+from voxprior.results import Result
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    options: type[Options]
+    result: type[Result]
+    run: Callable[..., Result]  # of `task` and `options`; its docstring is the help
+    speakers: type[Nobody] = Nobody  # how a request names enrolled speakers
+    takes_noise: bool = False
+
+    @property
+    def help(self) -> str:
+        return getdoc(self.run) or ""
+
+    @property
+    def makes_audio(self) -> bool:
+        return "output" in self.result.model_fields
+
+
+KINDS = {
+    kind.name: kind
+    for kind in [
+        Kind("enhance", enhance.EnhanceOptions, enhance.EnhanceResult, enhance.run, AnyNamed, True),
+        Kind(
+            "identify", identify.IdentifyOptions, identify.IdentifyResult, identify.run, Candidates
+        ),
+        Kind("verify", verify.VerifyOptions, verify.VerifyResult, verify.run, Claim),
+        Kind("noise", noise.NoiseOptions, noise.NoiseResult, noise.run, takes_noise=True),
+        Kind("activity", activity.ActivityOptions, activity.ActivityResult, activity.run),
+    ]
+}
+
+
+def find(name: str) -> Kind:
+    if name not in KINDS:
+        detail = f"This release has no job of the kind {name!r}, only {', '.join(KINDS)}."
+        raise VoxpriorError("unknown_kind", detail)
+    return KINDS[name]

@@ -1,0 +1,34 @@
+"""From estimates back to samples."""
+
+import numpy as np
+
+from voxprior.audio.limiter import limit
+from voxprior.dsp import stft
+from voxprior.pipeline.steps import Step, once_each
+from voxprior.pipeline.task import Task
+
+
+class Sound:
+    """Turns chunks into the task's audio, fading from each to the next over a hop."""
+
+    def __init__(self, task: Task, max_attenuation_db: float) -> None:
+        self._task, self._kept = task, np.float32(10 ** (-max_attenuation_db / 20))
+        self._overhang: np.ndarray | None = None
+
+    def add(self, step: Step) -> None:
+        (chunk, estimates), task, kept = step, self._task, self._kept
+        heard = once_each(lambda x: (1 - kept) * x.speech + kept * x.noisy.whole, estimates)
+        if task.pictures:
+            task.pictures.add("enhanced", chunk, heard)
+        start, stop, hop = chunk.core.start * chunk.hop, chunk.core.stop * chunk.hop, chunk.hop
+        signal = np.column_stack(once_each(stft.synthesise, heard))
+        # Filtering can raise a peak. It may not pass full scale, unless the input did.
+        ceiling = min(max(1, 1 / chunk.scale), 1e3)
+        signal = limit(signal[: chunk.samples.shape[1]], ceiling, task.recording.rate)
+        signal = np.multiply(signal, chunk.scale, dtype=chunk.dtype)
+        if self._overhang is not None:
+            rise = np.linspace(0, 1, hop, dtype=np.float32)[:, None]
+            signal[start : start + hop] *= rise
+            signal[start : start + hop] += (1 - rise) * self._overhang
+        self._overhang = signal[stop : stop + hop]
+        task.audio(signal[start:stop])

@@ -1,0 +1,65 @@
+"""What a job is given, and where it puts what is too large for its result."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import IO
+
+import numpy as np
+
+from voxprior.audio.encode import Encoder
+from voxprior.audio.recording import Recording
+from voxprior.errors import InvalidInput
+from voxprior.options import AudioFormat
+from voxprior.pipeline.pictures import Spectrograms
+from voxprior.pipeline.steps import Step
+from voxprior.results import Result
+from voxprior.speakers.gallery import Gallery
+
+
+@dataclass
+class Task:
+    recording: Recording
+    noise: Recording | None = None
+    gallery: Gallery | None = None
+
+    audio: Callable[[np.ndarray], None] = lambda _: None  # takes the next (frames, channels)
+    # Takes the next frames of `psd` or `posteriors`. `labels` has their axes, under the same name.
+    rows: Callable[[str, np.ndarray], object] = lambda *_: None
+    labels: dict[str, dict[str, np.ndarray]] = field(default_factory=lambda: defaultdict(dict))
+    pictures: Spectrograms | None = None
+
+    @property
+    def speakers(self) -> Gallery:
+        if self.gallery is None:
+            raise InvalidInput("no_speakers", "This job needs speakers to look for.")
+        return self.gallery
+
+    def feed(self, steps: Iterable[Step], *consumers: Callable[[Step], object]) -> None:
+        """Give each step to the consumers, and keep what every job offers of it."""
+        labels, frames = self.labels["posteriors"], 0
+        for step in steps:
+            for consume in (*consumers, self._keep):
+                consume(step)
+            frames += step.chunk.core.stop - step.chunk.core.start
+            del step  # or it would still be held while the next is made
+        labels["times"] = np.arange(frames) * self.recording.frame_seconds
+
+    def encode(
+        self, job: Callable[["Task"], Result], file: IO[bytes], format: AudioFormat
+    ) -> Result:
+        """Run a job whose audio goes to `file`."""
+        with Encoder(file, format, self.recording) as encoder:
+            result = job(replace(self, audio=encoder.write))
+        return result.model_copy(update={"output": encoder.info()})
+
+    def _keep(self, step: Step) -> None:
+        chunk, estimates = step
+        if self.pictures:
+            self.pictures.add("input", chunk, [found.noisy.whole for found in estimates])
+        posteriors = np.mean([found.posteriors[chunk.core] for found in estimates], axis=0)
+        self.rows("posteriors", posteriors.astype(np.float32))
+        labels = self.labels["posteriors"]
+        labels["states"] = np.array(estimates[0].states)
+        for bound in (found.bound for found in estimates if found.bound is not None):
+            labels["lower_bound"] = labels.get("lower_bound", 0) + bound
