@@ -3,13 +3,16 @@ BIN := .venv/bin
 SOURCE := core store worker service cli
 export PATH := $(PATH):$(CURDIR)/.venv/programs/bin
 
-.PHONY: serve test lint openapi bench redis browser
+.PHONY: serve test test-install lint openapi bench redis browser
 
 serve: .venv/.base redis
 	exec $(BIN)/voxprior serve $(ARGS)
 
 test: .venv/.test redis browser
 	$(BIN)/pytest $(ARGS)
+
+test-install: .venv/.test redis
+	scripts/check-install $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check .
