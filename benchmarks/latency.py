@@ -11,8 +11,9 @@ from benchmarks.corpus import RATE, Corpus, read
 from benchmarks.harness import COMMAND, encoded
 from benchmarks.jobs import JOBS, timed
 from benchmarks.recordings import enrol_everyone, scratch_service, write_recording
-from benchmarks.speakers import RECOGNISER, enrolled
+from benchmarks.speakers import enrolled
 from benchmarks.tables import Table
+from benchmarks.trials import RECOGNISER
 from voxprior_store.parts import DerivedParts
 from voxprior_store.records import new_id
 from voxprior_worker.voices import stored_parts
@@ -66,7 +67,10 @@ def many_speakers(corpus: Corpus) -> None:
         parts, pipe = DerivedParts(service.redis()), service.redis().pipeline()
         for number in range(count, 10000):
             real = voices[number % count].parts
-            extra = {key: real[key] * rng.normal(1, 0.3, len(real[key])) for key in RECOGNISER.keys}
+            extra = {
+                key: real[key] * np.append(rng.normal(1, 1, len(real[key]) - 2), [1, 1])
+                for key in RECOGNISER.reader.keys
+            }
             stored = stored_parts(voxprior.Voice(0, extra))
             parts.write(pipe, "default", f"extra{number}/{new_id()}", stored)
         pipe.execute()

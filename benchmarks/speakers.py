@@ -1,67 +1,67 @@
-"""Speaker recognition. VOXPRIOR_SPEAKER_MODEL and _CALIBRATION choose another embedding model."""
+"""Speaker recognition."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 import voxprior
-from benchmarks.corpus import RATE, Corpus
+from benchmarks.channels import as_recorded, call_at_48_khz, in_a_room, telephone
+from benchmarks.corpus import RATE, Corpus, Trial
 from benchmarks.metrics import on_grid
 from benchmarks.tables import Table
-from voxprior.speakers.calibrating import equal_error_rate
-from voxprior.speakers.recogniser import load_recogniser
-from voxprior_store.settings import Settings
+from benchmarks.trials import RECOGNISER, Channel, enrol, identified, verified
 
-RECOGNISER = load_recogniser(Settings().speaker_model, Settings().speaker_calibration)
-NO_SCORE = -1e3  # for `not_enough_speech`, which counts as a miss
+MISTAKES = "Verify: false accepts %", "Verify: false rejects %"
 
 
 @cache
-def enrolled(corpus: Corpus) -> dict[str, voxprior.Voice]:
-    return {
-        name: voxprior.enrol([x], RATE, recogniser=RECOGNISER)
-        for name, x in corpus.enrolments.items()
-    }
-
-
-def _trials(
-    corpus: Corpus, condition: str, method: str
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Scores and truths (trials, speakers), and whether each trial was given a name."""
-    voices, scores, truths, named = enrolled(corpus), [], [], []
-    for speaker, samples in corpus.trials(condition):
-        result = voxprior.identify(
-            samples, RATE, voices, recogniser=RECOGNISER, method=method, top=len(voices)
-        )
-        found = {candidate.speaker: candidate.score for candidate in result.candidates}
-        scores.append([found.get(name, NO_SCORE) for name in voices])
-        truths.append([name == speaker for name in voices])
-        named.append(result.speaker is not None)
-    return np.array(scores), np.array(truths), np.array(named)
-
-
-def _right(scores: np.ndarray, truths: np.ndarray) -> np.ndarray:
-    return truths[range(len(truths)), scores.argmax(axis=1)] & (scores.max(axis=1) > NO_SCORE)
+def enrolled(corpus: Corpus, channel: Channel = as_recorded) -> dict[str, voxprior.Voice]:
+    return enrol(corpus.enrolments, channel)
 
 
 def voiceprint(corpus: Corpus) -> None:
     table = Table(
-        "Trials", "Top-1 %", "EER %", "Strangers named %", "Enrolled named rightly %",
-        "Verify: false accepts %", "Verify: false rejects %", digits=1,
+        "Trials", "Top-1 %", "EER %", "Strangers named %", "Enrolled named rightly %", *MISTAKES,
+        digits=1,
     )  # fmt: skip
-    for condition in ("clean", "noisy"):
-        scores, truths, named = _trials(corpus, condition, "voiceprint")
-        known, right = truths.any(axis=1), _right(scores, truths)
-        accepted = scores >= RECOGNISER.calibration.threshold
-        shares = [
-            right[known].mean(),
-            equal_error_rate(scores[truths], scores[~truths]),
-            named[~known].mean(),
-            (named & right)[known].mean(),
-            accepted[~truths].mean(),
-            1 - accepted[truths].mean(),
-        ]
-        table.row(condition, *(100 * share for share in shares))
+    for title, part, enrolled_by, tested_by in [
+        ("clean", "clean", as_recorded, as_recorded),
+        ("noisy", "noisy", as_recorded, as_recorded),
+        ("telephone", "clean", telephone, telephone),
+        ("cross", "clean", as_recorded, telephone),
+        ("rooms", "clean", as_recorded, in_a_room),
+    ]:
+        trial = enrolled(corpus, enrolled_by), corpus.trials(part), tested_by
+        scores, named = identified(*trial)
+        known = scores.truths.any(axis=1)
+        shares = [scores.top_1(), scores.equal_error_rate(), named[~known].mean()]
+        shares += [(named & scores.right())[known].mean(), *verified(*trial).mistakes()]
+        table.row(title, *(100 * share for share in shares))
+
+
+def threshold(corpus: Corpus) -> None:
+    """Does verify's default mean the same everywhere?"""
+    table, clean = Table("Trials", "EER %", *MISTAKES, digits=1), corpus.trials("clean")
+    calls = {codec: partial(telephone, codec=codec) for codec in ("ALAW", "GSM610", "AMR")}
+    rows = [(f"both by {codec}", call, clean, call) for codec, call in calls.items()]
+    speakers = sorted({trial.speaker for trial in clean})
+    whole = [np.concatenate([x for who, x in clean if who == speaker]) for speaker in speakers]
+    minutes = [Trial(who, np.resize(x, 60 * RATE)) for who, x in zip(speakers, whole, strict=True)]
+    for title, enrolled_by, trials, tested_by in [
+        *rows,
+        ("both calls saved at 48 kHz", call_at_48_khz, clean, call_at_48_khz),
+        ("only enrolled by telephone", telephone, clean, as_recorded),
+        ("both in rooms", in_a_room, clean, in_a_room),
+        ("1.5 s", as_recorded, [Trial(who, _loudest(x, 1.5)) for who, x in clean], as_recorded),
+        ("a minute", as_recorded, minutes, as_recorded),
+    ]:
+        scores = verified(enrolled(corpus, enrolled_by), trials, tested_by)
+        table.row(title, *(100 * x for x in (scores.equal_error_rate(), *scores.mistakes())))
+
+
+def _loudest(samples: np.ndarray, seconds: float) -> np.ndarray:
+    sums, length = np.cumsum(np.sqrt(np.abs(samples))), round(seconds * RATE)
+    return samples[(sums[length:] - sums[:-length]).argmax() :][:length]
 
 
 def conversations(corpus: Corpus) -> None:
@@ -80,8 +80,11 @@ def conversations(corpus: Corpus) -> None:
 def paper_methods(corpus: Corpus) -> None:
     table = Table("Method", "Clean top-1 %", "Noisy top-1 %", digits=1)
     for method in ("joint", "mfcc"):
-        runs = (_trials(corpus, condition, method) for condition in ("clean", "noisy"))
-        table.row(f"`{method}`", *(100 * _right(s, t)[t.any(axis=1)].mean() for s, t, _ in runs))
+        runs = (
+            identified(enrolled(corpus), corpus.trials(part), method=method)
+            for part in ("clean", "noisy")
+        )
+        table.row(f"`{method}`", *(100 * scores.top_1() for scores, _ in runs))
 
 
-PARTS = [voiceprint, conversations, paper_methods]
+PARTS = [voiceprint, threshold, conversations, paper_methods]

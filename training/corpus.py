@@ -55,6 +55,25 @@ def _load_folder(folder: Path, cache: Path) -> list[Clip]:
     return [Clip(name, piece) for name, piece in zip(names, pieces, strict=True) if piece.any()]
 
 
+def sessions(clips: Iterable[Clip]) -> dict[str, dict[str, list[Clip]]]:
+    """By speaker, and then by session."""
+    found: dict[str, dict[str, list[Clip]]] = {}
+    for clip in clips:
+        found.setdefault(clip.speaker, {}).setdefault(clip.name.split("/")[1], []).append(clip)
+    return found
+
+
+def group(speaker: str) -> str:
+    """The corpus, and the language if the name gives one."""
+    corpus, _, *rest = f"{speaker}-".split("-")
+    return "-".join([corpus, *rest[1:2]])
+
+
+def is_tested(speaker: str) -> bool:
+    """Two fifths of the held-out speakers of these corpora stay out of the calibration too."""
+    return speaker.startswith(("commonvoice", "crema")) and zlib.crc32(speaker.encode()) % 5 < 2
+
+
 def is_held_out(name: str) -> bool:
     """One name in twelve, the same ones on every run."""
     return zlib.crc32(name.encode()) % 12 == 0

@@ -4,15 +4,19 @@ import argparse
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
+from torch.utils.data import DataLoader, Dataset
 
 from training.muon import Muon, suits_muon
 
 WARM_UP_STEPS = 60
 SAVE_EVERY = 100
+Draw = Callable[[np.random.Generator, float], Any]
+Loss = Callable[[nn.Module, Any, float], dict[str, torch.Tensor]]
 
 
 def add_loop_arguments(
@@ -25,17 +29,32 @@ def add_loop_arguments(
     parser.add_argument("--weight-decay", type=float, default=decay)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--loaders", type=int, default=0, help="processes that draw batches")
+
+
+def low_precision() -> torch.autocast:
+    """bfloat16, on processors that multiply it several times faster."""
+    return torch.autocast("cpu", enabled=torch.cpu.get_capabilities().get("avx512_bf16", False))
+
+
+class Batches(Dataset):
+    """A batch depends only on the seed and the step, so a resumed run continues exactly."""
+
+    def __init__(self, draw: Draw, run: argparse.Namespace) -> None:
+        self._draw, self._seed, self._steps = draw, run.seed, run.steps
+
+    def __getitem__(self, step: int) -> tuple[int, Any, float]:
+        started = time.process_time()
+        batch = self._draw(np.random.default_rng([self._seed, step]), step / self._steps)
+        return step, batch, time.process_time() - started
 
 
 def fit(
-    build: Callable[[], nn.Module],
-    loss: Callable[[nn.Module, np.random.Generator, float], dict[str, torch.Tensor]],
-    run: argparse.Namespace,
+    build: Callable[[], nn.Module], draw: Draw, loss: Loss, run: argparse.Namespace
 ) -> nn.Module:
     """Minimise the sum of `loss`'s terms, and return the running average of the weights.
 
-    `loss` is told how much of the run is done. A batch depends only on the seed and the step, so a
-    resumed run continues exactly.
+    `draw` and `loss` are told how much of the run is done.
     """
     torch.set_num_threads(run.threads)
     torch.set_flush_denormal(True)
@@ -57,8 +76,11 @@ def fit(
             part.load_state_dict(saved[name])
 
     started, history = time.process_time() - seconds, []
-    for step in range(done + 1, run.steps + 1):
-        terms = loss(model, np.random.default_rng([run.seed, step]), step / run.steps)
+    steps = range(done + 1, run.steps + 1)
+    batches = DataLoader(Batches(draw, run), None, sampler=steps, num_workers=run.loaders)
+    for step, batch, drawing in batches:
+        started -= drawing if run.loaders else 0
+        terms = loss(model, batch, step / run.steps)
         model.zero_grad()
         sum(terms.values()).backward()
         nn.utils.clip_grad_norm_(weights, 1.0, error_if_nonfinite=True)
@@ -66,7 +88,8 @@ def fit(
         schedule = min(step / WARM_UP_STEPS, 1, (1 - (step - 1) / run.steps) / 0.6)
         for optimiser in (muon, adam):
             optimiser.param_groups[0]["lr"] = run.learning_rate * schedule
-            optimiser.step()
+            with low_precision():
+                optimiser.step()
         for mean, value in zip(
             average.state_dict().values(), model.state_dict().values(), strict=True
         ):
@@ -88,8 +111,14 @@ def _save(path: Path, state: dict) -> None:
     path.with_suffix(".partial").replace(path)
 
 
+def save_weights(model: nn.Module, path: Path) -> None:
+    """For `--start-from`."""
+    torch.save({name: value.half() for name, value in model.state_dict().items()}, path)
+
+
 def export(model: nn.Module, inputs: dict[str, torch.Tensor], time_axis: int, path: Path) -> None:
     """To ONNX, for one recording of any length at a time."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     axes = {name: {time_axis: "frames"} for name in inputs}
     torch.onnx.export(
         model, tuple(inputs.values()), path, input_names=list(inputs), dynamic_axes=axes,

@@ -15,6 +15,7 @@ from training import corpus, synthetic_noise
 from training.corpus import RATE, Clip
 from training.synthetic_noise import random_curve
 from voxprior.dsp.stft import MODEL_BINS, MODEL_HOP, split_frames
+from voxprior.models import Bundle
 
 SYNTHETIC_SECONDS = 8
 SPEEDS = (0.875, 0.9375, 1.0, 1.0, 1.0, 1.0546875, 1.125)  # each keeps the FFT's length smooth
@@ -66,13 +67,14 @@ def excerpt(rng: Generator, clip: np.ndarray, length: int) -> np.ndarray:
     return clip[start : start + length].astype(np.float32)
 
 
-def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
+def add_corpus_arguments(parser: argparse.ArgumentParser, bundle: Bundle) -> None:
     add = partial(parser.add_argument, type=Path, nargs="+", metavar="DIR")
     add("--speech", required=True, help="clean speech, in one subfolder per speaker")
     add("--noise", required=True)
     add("--music", default=[])
     add("--rooms", default=[], help="room impulse responses")
     parser.add_argument("--cache", type=Path, default=Path("runs/cache"), help="for decoded audio")
+    parser.add_argument("--bundle", type=Path, default=bundle.folder, help="is written")
 
 
 class Mixer:
@@ -102,7 +104,9 @@ class Mixer:
             (0.07, synthetic_noise.coloured),
             (0.02, synthetic_noise.hum),
         ]:
-            clips = [make(rng, SYNTHETIC_SECONDS * RATE) for _ in range(round(8 * share * count))]
+            clips = [
+                make(rng, SYNTHETIC_SECONDS * RATE) for _ in range(max(1, round(8 * share * count)))
+            ]
             self.noises.append((share, Bank([clip.astype("f4") for clip in clips])))
 
     def mixture(self, rng: Generator, length: int) -> Mixture:

@@ -38,10 +38,7 @@ def suits_muon(weight: torch.Tensor) -> bool:
 
 
 def orthogonalise(matrices: torch.Tensor) -> torch.Tensor:
-    """Push the singular values of (..., rows, columns) towards one, by Newton-Schulz steps.
-
-    PyTorch's own Muon does this in bfloat16, which most CPUs have to emulate.
-    """
+    """Push the singular values of (..., rows, columns) towards one, by Newton-Schulz steps."""
     if matrices.shape[-2] > matrices.shape[-1]:
         return orthogonalise(matrices.mT).mT
     x = matrices / (matrices.norm(dim=(-2, -1), keepdim=True) + 1e-12)

@@ -1,16 +1,11 @@
-"""The speaker network, and the classifier that it is trained through.
-
-Inside, tensors are (batch, channels, bands, frames): CPU convolutions are fastest along the last.
-"""
+"""The voiceprint's network."""
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, normalize, one_hot
 
 from voxprior.speakers.features import BANDS
-from voxprior.speakers.shipped_embedder import pool
 
-WIDTH, CHANNELS, EMBEDDING = 224, 448, 192
+WIDTH, STATES, HEADS, EMBEDDING = 256, 800, 8, 512
 
 
 class Residual(nn.Sequential):
@@ -21,7 +16,7 @@ class Residual(nn.Sequential):
 def _layer(
     inputs: int,
     outputs: int,
-    size: tuple[int, int],
+    size: tuple[int, int] = (1, 1),
     stride: tuple[int, int] = (1, 1),
     dilation: int = 1,
 ) -> nn.Module:
@@ -30,54 +25,60 @@ def _layer(
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-class SpeakerNetwork(nn.Module):
-    """From (batch, 2, frames, bands) to states and the attention that each deserves.
+def _channels_last(frames: Tensor) -> Tensor:
+    """To (batch, channels, 1, frames), as convolutions are fastest along the last axis."""
+    return frames.unsqueeze(1).permute(0, 3, 1, 2)
 
-    Both are (batch, frames / 2, CHANNELS), so any stretch of them can be pooled.
+
+class Encoder(nn.Module):
+    """From (batch, frames, BANDS) to states, and the attention that each head gives them.
+
+    Both come at half the frame rate, so any stretch of them can be pooled.
     """
 
     def __init__(self) -> None:
         super().__init__()
         self.spectral = nn.Sequential(
-            _layer(2, 16, (5, 3), (2, 1)),
+            _layer(1, 16, (3, 5), (1, 2)),
             _layer(16, 32, (3, 3), (2, 2)),
             Residual(_layer(32, 32, (3, 3)), _layer(32, 32, (3, 3))),
-            _layer(32, 48, (3, 3), (2, 1)),
+            _layer(32, 48, (3, 3), (1, 2)),
         )
+        self.project = _layer(48 * BANDS // 8, WIDTH)
+        self.direct = _layer(BANDS, WIDTH, (1, 5), (1, 2))
         self.temporal = nn.Sequential(
-            _layer(48 * BANDS // 8, WIDTH, (1, 1)),
-            Residual(_layer(WIDTH, WIDTH, (1, 3))),
-            Residual(_layer(WIDTH, WIDTH, (1, 3), dilation=2)),
+            *(Residual(_layer(WIDTH, WIDTH, (1, 3), dilation=step)) for step in (1, 2, 3)),
+            Residual(_layer(WIDTH, WIDTH)),
         )
-        self.states = _layer(WIDTH, CHANNELS, (1, 1))
-        self.attention = nn.Sequential(_layer(WIDTH, 48, (1, 1)), nn.Conv2d(48, CHANNELS, 1))
+        self.states = nn.Conv2d(WIDTH, STATES, 1)
+        self.attention = nn.Conv2d(WIDTH, HEADS, 1)
+        self.norm = nn.BatchNorm2d(WIDTH)
 
     def forward(self, logs: Tensor) -> tuple[Tensor, Tensor]:
-        x = (0.3 * logs + 1).transpose(2, 3)
-        x = self.spectral(x.contiguous(memory_format=torch.channels_last))
-        x = self.temporal(x.permute(0, 3, 2, 1).flatten(2).unsqueeze(1).permute(0, 3, 1, 2))
-        states, attention = self.states(x), self.attention(x).sigmoid() + 1e-3
+        logs = 0.4 * logs
+        patterns = self.spectral(logs.unsqueeze(3).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        x = self.project(_channels_last(patterns.flatten(2))) + self.direct(_channels_last(logs))
+        x = self.norm(self.temporal(x))
+        states, attention = self.states(x).relu(), self.attention(x).sigmoid() + 1e-3
         return states.squeeze(2).transpose(1, 2), attention.squeeze(2).transpose(1, 2)
 
 
-class SpeakerClassifier(nn.Module):
-    def __init__(self, classes: int) -> None:
+class SpeakerNetwork(nn.Module):
+    def __init__(self) -> None:
         super().__init__()
-        self.network = SpeakerNetwork()
-        self.embed = nn.Sequential(
-            nn.BatchNorm1d(2 * CHANNELS),
-            nn.Dropout(0.1),
-            nn.Linear(2 * CHANNELS, EMBEDDING, bias=False),
+        self.encoder = Encoder()
+        self.head = nn.Sequential(
+            nn.BatchNorm1d(2 * STATES),
+            nn.Linear(2 * STATES, 640),
+            nn.ReLU(),
+            nn.Linear(640, EMBEDDING),
         )
-        self.centres = nn.Parameter(0.03 * torch.randn(classes * EMBEDDING))  # flat, so Adam's
 
-    def forward(self, logs: Tensor, labels: Tensor, margin: float) -> dict[str, Tensor]:
-        """An additive-margin softmax; and, as examples come in pairs, each must find its twin."""
-        embeddings = normalize(self.embed(torch.cat(pool(*self.network(logs)), dim=1)))
-        cosines = embeddings @ normalize(self.centres.reshape(-1, EMBEDDING)).T
-        likeness = (embeddings @ embeddings.T).fill_diagonal_(-100)
-        handicaps = margin * one_hot(labels, cosines.shape[1])
-        return {
-            "classes": cross_entropy(28 * (cosines - handicaps), labels),
-            "pairs": cross_entropy(14 * likeness, torch.arange(len(labels)) ^ 1),
-        }
+    def forward(self, logs: Tensor) -> tuple[Tensor, Tensor]:
+        """Embeddings, and the states that they were pooled from."""
+        states, attention = self.encoder(logs)
+        groups = states.unflatten(2, (HEADS, -1))
+        weighted = groups * (attention / attention.sum(1, keepdim=True)).to(states.dtype)[..., None]
+        mean, square = weighted.sum(1).float(), (weighted * groups).sum(1).float()
+        deviation = ((square - mean**2).abs() + 1e-3).sqrt()
+        return self.head(torch.cat([mean.flatten(1), deviation.flatten(1)], dim=1)), states

@@ -1,7 +1,6 @@
 """Train the models of the two papers: AR codebooks, speaker-independent GMMs and the chain."""
 
 import argparse
-from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +16,7 @@ from voxprior.dsp.mel import mfcc
 from voxprior.noise.codebook import Codebook
 
 CODEBOOK_ORDER, PRIOR_ORDER = 16, 12
+GMM_PARTS = ("weights", "means", "covariances")
 SILENCE_DB = 30  # below the loudest frame of an excerpt
 
 
@@ -49,11 +49,10 @@ def count_chain(activity: list[np.ndarray]) -> np.ndarray:
     return np.array([after[before].mean(), 1 - after[~before].mean()])
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_corpus_arguments(parser)
-    parser.add_argument("--bundle", type=Path, default=models.CLASSIC.folder, help="written to")
-    run = parser.parse_args()
+    add_corpus_arguments(parser, models.CLASSIC)
+    run = parser.parse_args(arguments)
     rng = np.random.default_rng(0)
     talks = spectra_of(
         rng, corpus.speakers_part(corpus.load(run.speech, run.cache), held_out=False), 6
@@ -67,21 +66,16 @@ def main() -> None:
         "ar": Gmm.fit(fit_ar(speech, PRIOR_ORDER)[0], 10, diagonal=False, iterations=40),
         "mfcc": Gmm.fit(mfcc(speech).astype(np.float64), 32, diagonal=True, iterations=40),
     }
+    run.bundle.mkdir(parents=True, exist_ok=True)
     np.savez(
         run.bundle / "arrays.npz",
         speech_codebook=lloyd(rng, speech, 32),
         noise_codebook=lloyd(rng, noise, 16),
         chain=count_chain([is_loud(talk) for talk in talks]),
         **{
-            name: array
-            for prefix, gmm in gmms.items()
-            for name, array in gmm_arrays(prefix, gmm).items()
+            f"{name}_{part}": getattr(gmm, part) for name, gmm in gmms.items() for part in GMM_PARTS
         },
     )
-
-
-def gmm_arrays(prefix: str, gmm: Gmm) -> dict[str, np.ndarray]:
-    return {f"{prefix}_{part}": getattr(gmm, part) for part in ("weights", "means", "covariances")}
 
 
 if __name__ == "__main__":

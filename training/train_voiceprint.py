@@ -1,109 +1,83 @@
-"""Train the voiceprint: a background GMM with its subspace, a network, and the calibration.
+"""Train the voiceprint on a teacher's embeddings, and write its bundle.
 
-Both are trained on speech that has been through the shipped enhancer, so train that first.
+The last stage and the calibration hear the shipped prior's speech.
 """
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import nn
+from torch import Tensor, nn
 
-from training.corpus import RATE
-from training.loop import add_loop_arguments, export, fit
+from training import corpus
+from training.loop import Draw, Loss, add_loop_arguments, fit, low_precision, save_weights
 from training.mixtures import Mixer, add_corpus_arguments
-from training.speaker_examples import Examples, split_speakers
-from training.speaker_network import SpeakerClassifier
-from training.speaker_subspace import discriminant, train_subspace
-from training.train_classic import gmm_arrays
+from training.speaker_examples import Examples
+from training.speaker_network import SpeakerNetwork
+from training.teacher import Teacher
+from training.voiceprint_bundle import save_calibration, save_network
 from voxprior import models
-from voxprior.speakers.calibrating import Session, calibrate
-from voxprior.speakers.features import BANDS
-from voxprior.speakers.shipped_embedder import ShippedEmbedder
-from voxprior.speakers.subspace import Subspace
 
-GMM_SHARE = 0.35  # of the fused score
-BATCH_FRAMES = 6144
-MARGIN = 0.2
-COHORT = 1100
+# Shares of the run. From the first, a label takes in another crop of the same voice, which the
+# teacher cannot. From the second, crops are longer, and noisy ones pass through the prior.
+TWINS_FROM, ENHANCED_FROM = 0.3, 0.8
+TWIN_WEIGHT = 0.5
 
 
-def train_network(examples: Examples, run: argparse.Namespace) -> nn.Module:
-    def loss(model: nn.Module, rng: Generator, done: float) -> dict[str, torch.Tensor]:
-        # Short stretches teach more for their cost; longer ones are more like the real task.
-        frames = 64 if done < 0.5 else 96 if done < 0.85 else 128
-        pairs = [examples.pair(rng, frames) for _ in range(BATCH_FRAMES // frames // 2)]
-        logs, labels = zip(*pairs, strict=True)
-        batch = torch.from_numpy(np.concatenate(logs)), torch.from_numpy(np.repeat(labels, 2))
-        return model(*batch, margin=MARGIN * min(1, 3 * done))
+def lesson(examples: Examples, teacher: Teacher, batch_frames: int) -> tuple[Draw, Loss]:
+    def draw(rng: Generator, done: float) -> tuple[Tensor, Tensor, Tensor]:
+        frames, each = 128 if done < ENHANCED_FROM else 160, 1 if done < TWINS_FROM else 2
+        drawn = [
+            example
+            for _ in range(batch_frames // frames // each)
+            for example in examples.of_one_voice(rng, each, frames, done >= ENHANCED_FROM)
+        ]
+        crops, logs = map(np.stack, zip(*drawn, strict=True))
+        return torch.from_numpy(logs), *teacher.label(crops)
 
-    return fit(lambda: SpeakerClassifier(examples.classes), loss, run)
+    samples = [draw(np.random.default_rng(seed), 0)[1:] for seed in range(8)]
+    labels, states = map(torch.cat, zip(*samples, strict=True))
+    centre, sizes = labels.mean(dim=0), states.square().mean(dim=(0, 1)).sqrt()
+    sizes = 2 * (sizes + 0.3 * sizes.mean())
 
+    def loss(model: nn.Module, batch: tuple[Tensor, ...], done: float) -> dict[str, Tensor]:
+        logs, wanted, wanted_states = batch
+        with low_precision():
+            embeddings, states = model(logs)
+        wanted = wanted - centre
+        if done >= TWINS_FROM:
+            wanted = wanted + TWIN_WEIGHT * wanted[torch.arange(len(wanted)) ^ 1]
+        terms = {"cosine": 1 - torch.cosine_similarity(embeddings.float(), wanted).mean()}
+        if done < ENHANCED_FROM:
+            # Five of our states from the fourth on span the time of one of the teacher's stretches.
+            ours = states[:, 3 : 3 + 5 * wanted_states.shape[1]].unflatten(1, (-1, 5)).mean(dim=2)
+            error = (ours - wanted_states / sizes).square().mean()
+            terms["states"] = 6 * (1 - done / ENHANCED_FROM) * error
+        return terms
 
-def calibration_sessions(run: argparse.Namespace) -> Iterator[Session]:
-    """Speakers that were kept out of training, as recorded and in held-out noise."""
-    mixer, rng = Mixer(run, held_out=True), np.random.default_rng(0)
-    for clips in split_speakers(run)[1]:
-        for clip in clips:
-            speech = clip.samples[: 32 * RATE].astype(np.float32)
-            yield Session(clip.speaker, clip.name, speech)
-            noise = np.concatenate([mixer.noise(rng, 4 * RATE) for _ in range(8)])[: len(speech)]
-            noisy = speech + noise * speech.std() * 10 ** (-rng.uniform(3, 15) / 20)
-            yield Session(clip.speaker, clip.name, noisy, enrols=False)
-
-
-def save_models(
-    classifier: nn.Module, subspace: Subspace, coordinates: np.ndarray, labels: np.ndarray
-) -> None:
-    logs = torch.zeros(1, 2, 20, BANDS)
-    export(classifier.network, {"logs": logs}, 2, models.FOLDER / "voiceprint.onnx")
-    norm, _, linear = (layer.requires_grad_(False) for layer in classifier.embed)
-    scale = norm.weight / (norm.running_var + norm.eps).sqrt()
-    np.savez(
-        models.FOLDER / "voiceprint.npz",
-        **gmm_arrays("background", subspace.background),
-        basis=subspace.basis,
-        gmm_mean=coordinates.mean(axis=0),
-        gmm_projection=discriminant(coordinates, labels),
-        gmm_weight=np.float32(GMM_SHARE**0.5),
-        network_mean=(norm.running_mean - norm.bias / scale).numpy(),
-        network_projection=(linear.weight * scale).T.numpy(),
-        network_weight=np.float32((1 - GMM_SHARE) ** 0.5),
-    )
+    return draw, loss
 
 
-def save_cohort(examples: Examples) -> None:
-    """The mean embeddings of the speakers who have the most speech."""
-    embedder, rng = ShippedEmbedder(), np.random.default_rng(0)
-
-    def embedding(index: int) -> np.ndarray:
-        logs = examples.logs(index)
-        return embedder.read(logs)([np.arange(logs.shape[1])])[0]
-
-    cohort = []
-    for speaker in np.argsort(-np.bincount(examples.speakers), kind="stable")[:COHORT]:
-        own = rng.permutation(np.flatnonzero(examples.speakers == speaker))
-        cohort.append(np.mean([embedding(index) for index in own[:4]], axis=0))
-    np.save(models.FOLDER / "cohort.npy", np.array(cohort, np.float16))
-
-
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_corpus_arguments(parser)
-    add_loop_arguments(parser, steps=12500, rate=4e-3, decay=0.1)
+    add_corpus_arguments(parser, models.VOICEPRINT)
+    add_loop_arguments(parser, steps=14400, rate=2.5e-3, decay=0.05)
     add = parser.add_argument
-    add("--rounds", type=int, default=4, help="how many degraded copies of the speech to make")
-    add("--extra-speech", type=Path, nargs="+", default=[], help="never used to calibrate")
-    add("--unlabelled", nargs="+", default=[], help="subfolders of speech that mix speakers")
-    run = parser.parse_args()
-    examples = Examples(run)
-    save_models(train_network(examples, run), *train_subspace(examples))
-    save_cohort(examples)
-    calibration, error_rate = calibrate(ShippedEmbedder(), calibration_sessions(run))
-    (models.FOLDER / "calibration.json").write_text(calibration.model_dump_json() + "\n")
+    add("--voices", type=Path, required=True, help="what `training.gather` made")
+    add("--teacher", type=Path, required=True, help="an ONNX file")
+    add("--batch-frames", type=int, default=16384)
+    add("--noises", type=int, default=3000, help="how many to mix beforehand")
+    run = parser.parse_args(arguments)
+    torch.set_num_threads(run.threads)
+    clips = corpus.load([run.voices / "train"], run.cache)
+    examples = Examples(clips, Mixer(run, held_out=False), run.noises)
+    model = fit(SpeakerNetwork, *lesson(examples, Teacher(run.teacher), run.batch_frames), run)
+    save_weights(model, run.checkpoint.with_suffix(".weights"))
+    save_network(model, clips, run.bundle)
+    held_out = corpus.load([run.voices / "held-out"], run.cache)
+    error_rate = save_calibration(held_out, Mixer(run, held_out=True), run.bundle)
     print(f"Equal error rate across sessions, on held-out speakers: {error_rate:.2%}")
 
 

@@ -9,19 +9,19 @@ from voxprior.audio.decode import open_source
 from voxprior.audio.recording import Recording
 from voxprior.audio.resample import at_model_rate
 from voxprior.errors import InvalidInput
-from voxprior.speakers.calibrating import Session, calibrate
+from voxprior.speakers.calibrating import calibrate
 from voxprior.speakers.recogniser import load_embedder
+from voxprior.speakers.takes import SESSION_SECONDS, Session, takes
 from voxprior_cli import report
 from voxprior_cli.files import refuse_overwrite, replacing
 from voxprior_cli.folders import files_in
-
-SESSION_SECONDS = 35
 
 
 def calibrate_folder(folder: Path, output: Path, model: str | None) -> None:
     paths = files_in(folder)
     refuse_overwrite([output], paths)
-    calibration, error_rate = calibrate(load_embedder(model), _sessions(folder, paths))
+    embedder = load_embedder(model)
+    calibration, error_rate = calibrate(embedder, list(takes(embedder, _sessions(folder, paths))))
     with replacing(output) as file:
         file.write(calibration.model_dump_json().encode())
     print(f"Wrote {output}. The equal error rate on these trials is {error_rate:.1%}.")

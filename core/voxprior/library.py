@@ -21,7 +21,7 @@ from voxprior.jobs.identify import IdentifyResult
 from voxprior.jobs.noise import NoiseResult
 from voxprior.jobs.verify import VerifyResult
 from voxprior.options import Options, parse
-from voxprior.pipeline.enrolling import derive_voice, keep_speech
+from voxprior.pipeline.enrolling import complete, derive_voice, keep_speech
 from voxprior.pipeline.task import Task
 from voxprior.results import Result
 from voxprior.speakers.gallery import Gallery
@@ -76,7 +76,7 @@ def run(
     task = Task(
         Recording(ArraySource(samples, rate), channel=chosen.channel),
         None if noise is None else Recording(ArraySource(noise, rate)),
-        None if speakers is None else Gallery.of(recogniser or shipped(), speakers),
+        None if speakers is None else _gallery(speakers, recogniser or shipped()),
         audio=lambda block: audio.append(block),
         rows=lambda name, block: rows[name].append(block),
     )
@@ -178,3 +178,8 @@ def verify(
     claim = {"claimed": voice}
     result, _ = run("verify", samples, rate, speakers=claim, recogniser=recogniser, **options)
     return VerifyResult(**dict(result))
+
+
+def _gallery(speakers: Mapping[str, Voice], recogniser: Recogniser) -> Gallery:
+    voices = {name: complete(voice, recogniser) for name, voice in speakers.items()}
+    return Gallery.of(recogniser, voices)

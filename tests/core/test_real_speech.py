@@ -1,13 +1,16 @@
 """Floors a little under the published figures, on a part of the benchmark sets."""
 
 import csv
+from functools import cache
 
 import numpy as np
 import pytest
 
 import voxprior
+from benchmarks.channels import as_recorded, telephone
 from benchmarks.corpus import Corpus
 from benchmarks.metrics import noise_error, si_sdr
+from benchmarks.trials import enrol, identified, verified
 from tests.audio import SHARED, needs_corpus
 from voxprior.audio.decode import open_source
 from voxprior.audio.recording import Recording
@@ -40,12 +43,35 @@ def test_noise_error(method, ceiling):
     assert np.mean(errors) < ceiling
 
 
+@cache
+def enrolled(channel):
+    return enrol(CORPUS.enrolments, channel)
+
+
 def test_identification():
-    voices = {name: voxprior.enrol([samples], 16000) for name, samples in CORPUS.enrolments.items()}
-    trials = [trial for trial in CORPUS.trials("clean") if trial.speaker in voices][::3]
-    results = [voxprior.identify(trial.samples, 16000, voices) for trial in trials]
-    best = [result.candidates[0].speaker if result.candidates else None for result in results]
-    assert np.mean([name == trial.speaker for name, trial in zip(best, trials, strict=True)]) > 0.85
+    scores, named = identified(enrolled(as_recorded), CORPUS.trials("clean")[::2])
+    assert scores.top_1() > 0.96
+    assert named[~scores.truths.any(axis=1)].mean() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("part", "enrolled_by", "tested_by"),
+    [
+        ("clean", as_recorded, as_recorded),
+        ("noisy", as_recorded, as_recorded),
+        ("clean", telephone, telephone),
+        ("clean", as_recorded, telephone),
+    ],
+)
+def test_verifys_threshold_means_the_same_in_each_condition(part, enrolled_by, tested_by):
+    accepts, rejects = verified(enrolled(enrolled_by), CORPUS.trials(part), tested_by).mistakes()
+    assert (accepts < 0.02, rejects < 0.12) == (True, True), (accepts, rejects)
+
+
+def test_the_benchmarks_shortcut_scores_as_verify_does():
+    voices, trials = enrolled(telephone), CORPUS.trials("noisy")[:1]
+    own = [voxprior.verify(trials[0].samples, 16000, voice).score for voice in voices.values()]
+    np.testing.assert_allclose(verified(voices, trials).values, [own], atol=1e-3)
 
 
 @pytest.mark.parametrize("row", EXPECTED, ids=lambda row: row["file"])

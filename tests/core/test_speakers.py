@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 
 import voxprior
+from benchmarks.channels import as_recorded, call_at_48_khz, telephone
 from tests.audio import ROOT, call, clip, hiss, in_hiss
+from voxprior.dsp.spectra import Spectra
+from voxprior.dsp.stft import hop_length
+from voxprior.enhancement.learned import learned
+from voxprior.speakers.voiceprints import is_narrow
 
 
 @pytest.mark.parametrize("method", ["voiceprint", "joint", "mfcc"])
@@ -127,3 +132,46 @@ def test_a_voice_saved_by_the_first_release_serves_the_models_that_are_unchanged
     for voice in (john, john + voices["john"]):
         with pytest.raises(voxprior.InvalidInput, match="Enrol it again"):
             voxprior.verify(clip("noisy"), 16000, voice)
+
+
+def test_a_voice_carries_its_speech_to_later_models(voices):
+    john = voices["john"]
+    older = voxprior.Voice(john.speech_seconds, {"retired": np.ones(3)}, john.speech)
+    loaded = voxprior.Voice.from_bytes((older + older).to_bytes())
+    expected = voxprior.verify(clip("noisy"), 16000, john + john)
+    assert voxprior.verify(clip("noisy"), 16000, loaded).score == pytest.approx(expected.score)
+    np.testing.assert_allclose(loaded.ar_gmm.means, (john + john).ar_gmm.means)
+
+
+def crudely_upsampled(samples):
+    return np.repeat(telephone(samples)[0], 2), 16000
+
+
+def call_under_hiss(samples):
+    return in_hiss(call_at_48_khz(samples)[0], 35), 48000
+
+
+CALLS = [telephone, call_at_48_khz, crudely_upsampled, call_under_hiss]
+
+
+@pytest.mark.parametrize("channel", [as_recorded, *CALLS])
+@pytest.mark.parametrize("name", ["john", "cori", "ljspeech"])
+def test_a_call_is_known_by_its_spectrum_and_not_its_rate(channel, name):
+    samples, rate = channel(clip(f"{name}-line"))
+    assert is_narrow(learned(Spectra(samples, hop_length(rate)))) == (channel in CALLS)
+
+
+@pytest.mark.parametrize("enrolled_by", [as_recorded, telephone])
+@pytest.mark.parametrize("tested_by", [as_recorded, telephone, call_at_48_khz])
+def test_verify_tells_two_women_apart_in_any_pair_of_bandwidths(enrolled_by, tested_by):
+    samples, rate = enrolled_by(clip("cori-enrol"))
+    cori = voxprior.enrol([samples], rate)
+    found = [voxprior.verify(*tested_by(clip(f"{n}-line")), cori) for n in ("cori", "ljspeech")]
+    assert [result.decision for result in found] == ["accepted", "rejected"]
+
+
+def test_callers_and_others_are_found_in_one_gallery(voices):
+    mixed = voices | {"john": voxprior.enrol([telephone(clip("john-enrol"))[0]], 8000)}
+    for name in ("john", "cori"):
+        for channel in (as_recorded, telephone):
+            assert voxprior.identify(*channel(clip(f"{name}-line")), mixed).speaker == name

@@ -1,15 +1,19 @@
 """An operator's own embedding model, here a tiny one that measures how each band varies."""
 
+import json
+
 import numpy as np
 import onnx
 import pytest
 import soundfile
 import soxr
 
+import voxprior
+from benchmarks.channels import telephone
 from benchmarks.harness import Service
-from tests.audio import clip, clip_bytes
+from tests.audio import ROOT, clip, clip_bytes
 from voxprior import VoxpriorError, models
-from voxprior.speakers.recogniser import load_recogniser
+from voxprior.speakers.recogniser import load_embedder
 
 MODEL = """<ir_version: 8, opset_import: ["": 13]>
 spread (float[batch, frames, {bands}] feats) => (float[batch, {bands}] embs) {{
@@ -67,6 +71,36 @@ def test_switching_models_rederives_speakers(tmp_path, command, labelled):
             assert models.digest(model) in result["model_version"]
 
 
+def test_a_first_release_calibration_of_an_operators_model_is_safe_on_the_telephone(tmp_path):
+    model = write_model(tmp_path / "tiny.onnx")
+    recogniser = voxprior.load_recogniser(model, ROOT / "tests/fixtures/calibration-0.1.json")
+    wide = voxprior.enrol([clip("cori-enrol")], 16000, recogniser=recogniser)
+    called = voxprior.enrol([telephone(clip("cori-enrol"))[0]], 8000, recogniser=recogniser)
+    for voice in (wide, called):
+        found = [
+            voxprior.verify(*telephone(clip(f"{name}-line")), voice, recogniser=recogniser)
+            for name in ("cori", "ljspeech", "john")
+        ]
+        assert [result.decision for result in found] == ["accepted", "rejected", "rejected"]
+
+    saved = voxprior.Voice.from_bytes((ROOT / "tests/fixtures/voice-0.1-tiny.npz").read_bytes())
+    old, new = (
+        voxprior.verify(clip("cori-line"), 16000, v, recogniser=recogniser) for v in (saved, wide)
+    )
+    assert old.score == pytest.approx(new.score, abs=1e-2)
+    with pytest.raises(voxprior.InvalidInput, match="Enrol it again"):
+        voxprior.verify(*telephone(clip("cori-line")), saved, recogniser=recogniser)
+
+
+def test_a_first_release_calibration_of_the_built_in_model_gives_way_to_the_new_one(
+    tmp_path, caplog
+):
+    fitted = json.loads((ROOT / "tests/fixtures/calibration-0.1.json").read_text())
+    (path := tmp_path / "old.json").write_text(json.dumps(fitted | {"model": "e2846736dcfa"}))
+    assert voxprior.load_recogniser(calibration=path) is voxprior.load_recogniser()
+    assert "voxprior calibrate" in caplog.text
+
+
 def test_calibration_needs_several_sessions(tmp_path, command, labelled):
     for path in labelled.rglob("line.wav"):
         path.unlink()
@@ -76,7 +110,7 @@ def test_calibration_needs_several_sessions(tmp_path, command, labelled):
 
 def test_a_model_of_another_kind_is_refused(tmp_path):
     with pytest.raises(VoxpriorError, match=r"must take \(1, frames, 80\)"):
-        load_recogniser(str(write_model(tmp_path / "other.onnx", bands=40)))
+        load_embedder(write_model(tmp_path / "other.onnx", bands=40))
 
 
 def test_a_hugging_face_id_is_read_from_the_hubs_cache(tmp_path, command, labelled, monkeypatch):

@@ -70,8 +70,8 @@ def _mismatches(
     recogniser: Recogniser, known: list[Voice], voices: list[Voice], enrolments: list[Enrolment]
 ) -> list[Notice]:
     """Each new sample is verified against those before it."""
-    trusted, notices = list(map(recogniser.voiceprint_of, known)), []
-    for sample, enrolment in zip(map(recogniser.voiceprint_of, voices), enrolments, strict=True):
+    trusted, notices = list(map(recogniser.voiceprint, known)), []
+    for sample, enrolment in zip(map(recogniser.voiceprint, voices), enrolments, strict=True):
         score = recogniser.compare([sample], [np.sum(trusted, axis=0)]).item() if trusted else 0
         if score >= 0:
             trusted.append(sample)

@@ -33,7 +33,7 @@ def stored_parts(voice: Voice) -> Parts:
 class Voices:
     def __init__(self, store: Store, recogniser: Recogniser) -> None:
         self._store, self.recogniser = store, recogniser
-        self.versions = [*recogniser.keys, models.CLASSIC.version]
+        self.versions = [*recogniser.reader.keys, models.CLASSIC.version]
         self._galleries: dict[str, tuple[object, Gallery]] = {}
         self._complete: dict[str, object] = {}  # the revision at which nothing was missing
 
@@ -92,7 +92,7 @@ class Voices:
         self._store.speakers.add_parts(tenant, id, enrolment, parts)
 
     def _everyone(self, tenant: str) -> Gallery:
-        stored = self._store.parts.read(tenant, self.recogniser.keys)
+        stored = self._store.parts.read(tenant, self.recogniser.reader.keys)
         prints = {
             id: sum(np.concatenate(_arrays(stored[field])) for field in fields)
             for id, fields in groupby(stored, lambda field: field.partition("/")[0])

@@ -25,7 +25,7 @@ def warm_up(recogniser: Recogniser) -> None:
     next(open_source(io.BytesIO(flac.compress(np.zeros(1600, np.int16)))).blocks())
     found = learned(Spectra(noise[:, 0]))
     voice = recogniser.voice(found._replace(presence=np.ones_like(found.presence)))
-    recogniser.compare(*[[recogniser.voiceprint_of(voice)]] * 2)
+    recogniser.compare(*[[recogniser.voiceprint(voice)]] * 2)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Whether a recording is of the person it is said to be."""
 
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import TYPE_CHECKING, Literal
 
@@ -37,10 +37,11 @@ def run(task: "Task", options: VerifyOptions) -> VerifyResult:
     from voxprior.speakers.identifier import MIN_SPEECH_SECONDS
 
     gallery, survey, heard = task.speakers, Survey(task.recording), []
+    voiceprint = partial(gallery.recogniser.reader.whole, both=gallery.has_callers)
     task.feed(
         steps(task.recording),
         survey.add,
-        lambda step: heard.append(once_each(gallery.voiceprint, step.estimates)),
+        lambda step: heard.append(once_each(voiceprint, step.estimates)),
     )
     channel = survey.only_channel()
     seconds, score = survey.timelines[channel].talking_seconds(), None

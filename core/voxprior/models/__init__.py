@@ -33,12 +33,12 @@ class Bundle:
 
 PRIOR = Bundle(FOLDER / "prior", "network.onnx")
 CLASSIC = Bundle(FOLDER / "classic", "arrays.npz")
-VOICEPRINT = Bundle(FOLDER / "voiceprint", "network.onnx", "arrays.npz", "cohort.npy")
+VOICEPRINT = Bundle(FOLDER / "voiceprint", "network.onnx", "arrays.npz")
 
 
 @cache
-def gmm(name: str, bundle: Bundle = CLASSIC) -> Gmm:
-    return Gmm(*(bundle.arrays[f"{name}_{part}"] for part in ("weights", "means", "covariances")))
+def gmm(name: str) -> Gmm:
+    return Gmm(*(CLASSIC.arrays[f"{name}_{part}"] for part in ("weights", "means", "covariances")))
 
 
 @cache

@@ -1,9 +1,11 @@
 """From a recording to the speech that is kept, and from that speech alone to a voice."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
+from voxprior import models
 from voxprior.audio.recording import Recording
 from voxprior.audio.resample import at_model_rate
 from voxprior.audio.source import ArraySource
@@ -34,4 +36,12 @@ def derive_voice(
     kept: np.ndarray, recogniser: Recogniser, progress: Callable[[float], None] = lambda _: None
 ) -> Voice:
     recording = Recording(ArraySource(kept, stft.MODEL_RATE), progress=progress)
-    return Voice.total([recogniser.voice(step.estimates[0]) for step in steps(recording)])
+    voice = Voice.total([recogniser.voice(step.estimates[0]) for step in steps(recording)])
+    return replace(voice, speech=(kept,))
+
+
+def complete(voice: Voice, recogniser: Recogniser) -> Voice:
+    """Give a voice from other models the parts that it lacks. It keeps them for the next call."""
+    if voice.speech and not {*recogniser.reader.keys, models.CLASSIC.version} <= set(voice.parts):
+        voice.parts.update(Voice.total([derive_voice(x, recogniser) for x in voice.speech]).parts)
+    return voice

@@ -1,122 +1,138 @@
-"""Fits a calibration on labelled speech, with trials that always cross recording sessions."""
+"""Fits a calibration on labelled speech, with trials that always cross recording sessions.
 
-from collections.abc import Iterable
+First the likeness that 1 % of impostors pass is fitted as a function of length and noise, in each
+band. The margin over it then becomes a log-likelihood ratio, so one threshold suits them all.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from voxprior.dsp.chunks import chunks
-from voxprior.dsp.stft import HOP_SECONDS, MODEL_HOP
-from voxprior.enhancement.learned import learned
 from voxprior.errors import InvalidInput
-from voxprior.speakers.calibration import Calibration
-from voxprior.speakers.embedder import Embedder, voiceprint
-from voxprior.speakers.scoring import Space, trial_features
+from voxprior.speakers.calibration import Calibration, Fit
+from voxprior.speakers.embedder import Embedder
+from voxprior.speakers.scoring import CONSTANT, FEATURES, Space, is_wide, trial_features
+from voxprior.speakers.takes import Take
 
-TEST_SECONDS = (1.3, 2.5, 2.5, 5, 10)
-ENROL_SECONDS = (6, 20)
 MIN_SPEAKERS = FOLDS = 5
 FALSE_ACCEPTS = 0.01
-MIN_TAIL = 0.5  # a few speakers can make the tail look far thinner than it is
+# A few speakers can make the impostors' tail look far thinner than it is. The least is a normal
+# distribution's, in deviations; and in nats.
+MIN_EXCESS, MIN_TAIL = 0.34, 0.3
 
 
-class Session(NamedTuple):
-    speaker: str
-    name: str  # takes with the same name are of one session, and are never compared
-    samples: np.ndarray  # mono, at 16 kHz
-    enrols: bool = True  # false for a degraded copy, which should only be tested
+class Trials(NamedTuple):
+    features: np.ndarray
+    targets: np.ndarray  # is it the same speaker?
+    shares: np.ndarray  # so that every pair of speakers counts alike
 
 
-class Take(NamedTuple):
-    speaker: str
-    session: str
-    print: np.ndarray
-
-
-def calibrate(embedder: Embedder, sessions: Iterable[Session]) -> tuple[Calibration, float]:
+def calibrate(embedder: Embedder, takes: Sequence[Take]) -> tuple[Calibration, float]:
     """Returns the calibration, and the equal error rate of the trials that it was fitted on."""
-    enrolled: list[Take] = []
-    tests: list[Take] = []
-    for session in sessions:
-        chunk = next(chunks([session.samples[:, None]], MODEL_HOP, 1))  # the first 32 s
-        found = learned(chunk.spectra()[0])
-        if len(talking := found.talking) < TEST_SECONDS[0] / HOP_SECONDS:
-            continue
-        embed = embedder.read(found)
-        ends = np.cumsum(np.divide(TEST_SECONDS, HOP_SECONDS)).astype(int)
-        pieces = [piece for piece in np.split(talking, ends)[:-1] if len(piece) * HOP_SECONDS > 1]
-        tails = [talking[-int(seconds / HOP_SECONDS) :] for seconds in ENROL_SECONDS]
-        for takes, parts in [(tests, pieces), (enrolled, tails if session.enrols else [])]:
-            takes += [
-                Take(session.speaker, session.name, voiceprint(embed, part)) for part in parts
-            ]
-    return fit_calibration(embedder, tests, enrolled)
-
-
-def fit_calibration(
-    embedder: Embedder, tests: list[Take], enrolled: list[Take]
-) -> tuple[Calibration, float]:
-    speakers, sessions = np.array([take[:2] for take in tests + enrolled]).reshape(-1, 2).T
-    same_speaker, same_session = (
-        labels[: len(tests), None] == labels[len(tests) :] for labels in (speakers, sessions)
-    )
-    usable = ~(same_speaker & same_session)
-    matched = {tests[i].speaker for i in np.flatnonzero((same_speaker & usable).any(axis=1))}
+    tests, enrolled = ([take for take in takes if take.enrols == side] for side in (False, True))
+    sessions = {(take.speaker, take.session) for take in enrolled}
+    matched = {
+        t.speaker for t in tests for who, when in sessions if who == t.speaker and when != t.session
+    }
     if len(matched) < MIN_SPEAKERS:
         raise InvalidInput(
             "too_few_speakers",
             f"Calibration needs {MIN_SPEAKERS} speakers with speech in two or more sessions, and "
             f"found {len(matched)}. Give each speaker a folder, and each session a file in it.",
         )
-    mean = _mean(enrolled, embedder.cohort)
-    features = _features(tests, enrolled, embedder.cohort)[usable]
-    targets = same_speaker[usable]
-    weights = _logistic_regression(features, targets)
-    scores = features @ weights
-    impostors = scores[~targets]
-    threshold = float(np.quantile(impostors, 1 - FALSE_ACCEPTS))
-    excess = float(np.mean(impostors[impostors >= threshold])) - threshold
+    wide, narrow = (_trials(tests, enrolled, embedder.cohort, band) for band in (0, 1))
+    # Where all the speech came by telephone, the narrow band's fit has to serve for both.
+    bands = [(0, wide) if len(set(wide.targets)) == 2 else (1, narrow), (1, narrow)]
+    margins = [_margin_weights(trials) for _, trials in bands]
+    found = [
+        trials._replace(features=trials.features @ w)
+        for (_, trials), w in zip(bands, margins, strict=True)
+    ]
+    margin, targets, shares = map(np.concatenate, zip(*found, strict=True))
+    features = np.column_stack([margin, np.ones_like(margin)])
+    slope, offset = _logistic_regression(Trials(features, targets, shares))
+    slope, threshold = max(slope, MIN_TAIL), max(offset, 0)
+    fits = [
+        Fit(
+            mean=_mean(enrolled, embedder.cohort, band).tolist(),
+            weights=(slope * weights + threshold * np.eye(FEATURES)[CONSTANT]).tolist(),
+        )
+        for (band, _), weights in zip(bands, margins, strict=True)
+    ]
     calibration = Calibration(
-        model=embedder.version,
-        mean=mean.tolist(),
-        weights=weights.tolist(),
-        threshold=max(threshold, 0),
-        tail=max(excess, MIN_TAIL),
+        **dict(fits[0]), model=embedder.version, narrow=fits[1], threshold=threshold, tail=slope
     )
-    return calibration, equal_error_rate(scores[targets], impostors)
+    return calibration, equal_error_rate(margin[targets], margin[~targets])
 
 
-def _features(tests: list[Take], enrolled: list[Take], cohort: np.ndarray) -> np.ndarray:
-    """(tests, enrolled, features), each centred on other speakers than the trial's two.
+def _margin_weights(trials: Trials) -> np.ndarray:
+    """Of the features, such that 1 % of impostors pass zero, and do so by one on average."""
+    features, _, shares = (column[~trials.targets] for column in trials)
+    likeness, conditions = features[:, 0], features[:, 2:]
+    pulls, smallest = shares, 0.02 * likeness.std() + 1e-9
+    for _ in range(40):  # quantile regression, by reweighted least squares
+        normal = (conditions.T * pulls) @ conditions
+        ridge = 1e-4 * pulls.sum() * np.diag(np.arange(2, FEATURES) != CONSTANT)
+        shift = np.linalg.solve(normal + ridge, conditions.T @ (pulls * likeness))
+        margin = likeness - conditions @ shift
+        sides = np.where(margin > 0, 1 - FALSE_ACCEPTS, FALSE_ACCEPTS)
+        pulls = shares * sides / np.maximum(np.abs(margin), smallest)
+    edge = np.quantile(margin, 1 - FALSE_ACCEPTS, weights=shares, method="inverted_cdf")
+    excess = np.average(margin[margin >= edge] - edge, weights=shares[margin >= edge])
+    weights = np.append([1, 0], -shift) - edge * np.eye(FEATURES)[CONSTANT]
+    return weights / max(excess, MIN_EXCESS * margin.std(), 1e-9)
+
+
+def _trials(tests: list[Take], enrolled: list[Take], cohort: np.ndarray, band: int) -> Trials:
+    """Those that would be scored in `band`, each centred on other speakers than its own two.
 
     A mean that held them would push them apart, and the threshold would be too low for strangers.
     """
-    names = sorted({take.speaker for take in enrolled})
+    names = sorted({take.speaker for take in tests + enrolled})
     fold_of = {name: number % FOLDS for number, name in enumerate(names)}
-    test_folds, enrolled_folds = (
-        np.array([fold_of.get(take.speaker, 0) for take in takes]) for takes in (tests, enrolled)
-    )
-    features = np.zeros((len(tests), len(enrolled), 4))
+    found = []
     for folds in product(range(FOLDS), repeat=2):
         others = [take for take in enrolled if fold_of[take.speaker] not in folds]
-        space = Space(_mean(others, cohort), cohort)
-        rows = np.flatnonzero(test_folds == folds[0])
-        columns = np.flatnonzero(enrolled_folds == folds[1])
-        first = space.points([tests[row].print for row in rows])
-        second = space.points([enrolled[column].print for column in columns])
-        features[np.ix_(rows, columns)] = np.stack(trial_features(first, second), axis=-1)
-    return features
+        sides = [
+            [take for take in takes if fold_of[take.speaker] == fold]
+            for takes, fold in zip((tests, enrolled), folds, strict=True)
+        ]
+        if all(sides):
+            found.append(_block(Space(_mean(others, cohort, band), cohort), sides, band))
+    return Trials(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _mean(takes: list[Take], cohort: np.ndarray) -> np.ndarray:
-    return np.mean([*cohort, *(take.print[:-1] / take.print[-1] for take in takes)], axis=0)
+def _block(space: Space, sides: list[list[Take]], band: int) -> Trials:
+    def same(label: str) -> np.ndarray:
+        return np.equal.outer(*([getattr(take, label) for take in side] for side in sides))
+
+    parts = [np.array([take.parts for take in side]).swapaxes(0, 1) for side in sides]
+    wide, targets = np.outer(*(is_wide(*part) for part in parts)), same("speaker")
+    used = (wide != band) & same("group") & ~(targets & same("session"))
+    features = np.stack(trial_features(*(space.points(part[band]) for part in parts)), axis=-1)
+    return Trials(
+        features[used], targets[used], np.outer(_shares(sides[0]), _shares(sides[1]))[used]
+    )
 
 
-def _logistic_regression(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _shares(takes: list[Take]) -> list[float]:
+    counts = Counter(take.speaker for take in takes)
+    return [1 / counts[take.speaker] for take in takes]
+
+
+def _mean(takes: list[Take], cohort: np.ndarray, band: int) -> np.ndarray:
+    heard = [part[:-2] / part[-1] for take in takes if (part := take.parts[band])[-1]]
+    return np.mean([*cohort, *heard] or [np.zeros(cohort.shape[1])], axis=0)
+
+
+def _logistic_regression(trials: Trials) -> np.ndarray:
     """Both classes weigh the same, so that the log odds are a likelihood ratio."""
-    shares = np.where(targets, 0.5 / targets.sum(), 0.5 / (~targets).sum())
+    features, targets, shares = trials
+    shares = 0.5 * shares / np.where(targets, shares[targets].sum(), shares[~targets].sum())
     # As in Platt's scaling, labels fall just short of certain, or separable trials would diverge.
     doubt = 1 / (np.where(targets, targets.sum(), (~targets).sum()) + 2)
     labels, weights = np.abs(targets - doubt), np.zeros(features.shape[1])

@@ -1,34 +1,25 @@
-"""What the shipped speaker models hear: the speech frames, enhanced and as recorded."""
+"""What the shipped speaker model hears. Training and inference both call this."""
 
 import numpy as np
 
 from voxprior.dsp import stft
-from voxprior.dsp.mel import cepstra, mel_filters
+from voxprior.dsp.mel import mel_filters
 from voxprior.dsp.smoothing import moving_mean
-from voxprior.enhancement.estimate import Estimate
 
-BANDS = 64
-KEPT_NOISE = 0.03  # of the noisy signal's amplitude, to fill the holes that the enhancer leaves
-LEVEL_REACH = 60  # frames, so that a quiet talker is not measured against a loud one
-CEPSTRA = 28
-
-
-def speech_powers(found: Estimate) -> np.ndarray:
-    """(2, speech frames, bins): enhanced, and as recorded."""
-    noisy = found.noisy.wideband[found.talking]
-    enhanced = found.wideband_speech(found.talking) + KEPT_NOISE * noisy
-    return np.stack([stft.power(enhanced), stft.power(noisy)])
+BANDS = 80
+REACH = 125  # frames each way, 2 s, over which a microphone's colour is measured and removed
+FLOOR = 1e-7  # of the local level: anything quieter looks like an empty band
+RAW_SHARE = 0.25  # of the noisy signal, to fill the holes that the enhancer leaves
+NARROW_BINS = 128  # 4 kHz
 
 
-def log_mels(spectra: np.ndarray, filters: np.ndarray | None = None) -> np.ndarray:
-    """(2, frames, BANDS) of `speech_powers`, against the enhanced speech's local level."""
-    powers = spectra @ (mel_filters(BANDS) if filters is None else filters)
-    level = moving_mean(powers[0].mean(axis=1, keepdims=True), LEVEL_REACH) + stft.TINY_POWER
-    return np.log(powers / level + 3e-5)
+def blend(speech: np.ndarray, noisy: np.ndarray) -> np.ndarray:
+    return (1 - RAW_SHARE) * speech + RAW_SHARE * noisy
 
 
-def cepstral_frames(logs: np.ndarray) -> np.ndarray:
-    """Cepstra of the enhanced speech with their slopes over time, for the background GMM."""
-    statics = cepstra(logs[0], CEPSTRA)
-    padded = np.pad(statics, [(1, 1), (0, 0)], mode="edge")
-    return np.hstack([statics, padded[2:] - padded[:-2]])
+def log_mels(spectra: np.ndarray) -> np.ndarray:
+    """(frames, BANDS) of wideband spectra. A running mean lets any stretch be pooled later."""
+    powers = stft.power(spectra) @ mel_filters(BANDS)
+    level = moving_mean(powers.mean(axis=1, keepdims=True), REACH) + stft.TINY_POWER
+    logs = np.log(powers + np.float32(FLOOR) * level)
+    return logs - moving_mean(logs, REACH)

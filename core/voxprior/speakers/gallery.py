@@ -6,12 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from voxprior.enhancement.estimate import Estimate
 from voxprior.errors import LimitExceeded
 from voxprior.options import MAX_PAPER_CANDIDATES
-from voxprior.speakers.recogniser import Recogniser
-from voxprior.speakers.scoring import Points
-from voxprior.speakers.voice import Voice
+from voxprior.speakers.recogniser import Placed, Recogniser
+from voxprior.speakers.voice import Voice, stale
 
 
 class Gallery:
@@ -30,7 +28,7 @@ class Gallery:
     @classmethod
     def of(cls, recogniser: Recogniser, voices: Mapping[str, Voice]) -> Self:
         def voiceprints() -> list[np.ndarray]:
-            return [recogniser.voiceprint_of(voice) for voice in voices.values()]
+            return [recogniser.voiceprint(voice) for voice in voices.values()]
 
         return cls(recogniser, list(voices), voiceprints, voices.__getitem__)
 
@@ -39,7 +37,7 @@ class Gallery:
 
     @property
     def threshold(self) -> float:
-        return self.recogniser.calibration.threshold_among(len(self))
+        return self.recogniser.threshold_among(len(self))
 
     @cached_property
     def voices(self) -> dict[str, Voice]:
@@ -51,14 +49,18 @@ class Gallery:
             )
         return {name: self._voice(name) for name in self.names}
 
-    def voiceprint(self, found: Estimate) -> np.ndarray:
-        return self.recogniser.voiceprint(found)
+    @property
+    def has_callers(self) -> bool:
+        """Was anybody enrolled by telephone? Then all speech must be heard that way too."""
+        return not self._placed.wide.all()
 
-    def scores(self, prints: Sequence[np.ndarray]) -> np.ndarray:
+    def scores(self, prints: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         """Log-likelihood ratios, (prints, speakers)."""
-        points = self.recogniser.space.points(prints)
-        return self.recogniser.calibration.scores(points, self._points)
+        placed = Placed(self.recogniser, prints)
+        if not (placed.wide.all() or self._placed.has_narrow.all()):
+            raise stale()
+        return placed.scores(self._placed)
 
     @cached_property
-    def _points(self) -> Points:
-        return self.recogniser.space.points(self._voiceprints())
+    def _placed(self) -> Placed:
+        return Placed(self.recogniser, self._voiceprints())

@@ -15,6 +15,7 @@ from voxprior.speakers.embedder import Embed, unit
 
 BANDS, WINDOW, HOP = 80, 400, 160
 MIN_FRAMES = 50  # shorter speech is repeated, as such models pool over strided frames
+TELEPHONE = np.isin(np.arange(stft.MODEL_BINS), range(9, 111))  # 300 to 3,400 Hz
 # The window, and full scale. WeSpeaker's exports are known by their input's name, `feats`.
 TOOLKITS = {"wespeaker": (np.hamming(WINDOW), 32768), "3d-speaker": (np.hanning(WINDOW) ** 0.85, 1)}
 
@@ -54,12 +55,13 @@ class OnnxEmbedder:
             self.size = len(self._embed(np.zeros((MIN_FRAMES, BANDS), np.float32)))
         except Exception as error:  # ONNX Runtime's errors have no narrower common class
             raise _unusable(path, f"it must take (1, frames, {BANDS}) features ({error})") from None
-        self.cohort = np.zeros((0, self.size), np.float32)
+        self.cohort: np.ndarray = np.zeros((0, self.size), np.float32)
         self.version = models.digest(path)
         self._toolkit = TOOLKITS["wespeaker" if self._input == "feats" else "3d-speaker"]
 
-    def read(self, found: Estimate) -> Embed:
-        features = kaldi_filter_banks(stft.synthesise(found.noisy.wideband), *self._toolkit)
+    def read(self, found: Estimate, narrow: bool) -> Embed:
+        spectra = found.noisy.wideband * TELEPHONE if narrow else found.noisy.wideband
+        features = kaldi_filter_banks(stft.synthesise(spectra), *self._toolkit)
         owners = np.rint((np.arange(len(features)) * HOP + WINDOW / 2) / stft.MODEL_HOP)
 
         def embed(pieces: Sequence[np.ndarray]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The shipped voiceprint: an adapted GMM and a small network's embedding, side by side."""
+"""The shipped speaker model: states that are computed once, and pooled over any stretch."""
 
 from collections.abc import Sequence
 
@@ -7,54 +7,41 @@ import numpy as np
 from voxprior import models
 from voxprior.enhancement.estimate import Estimate
 from voxprior.speakers.embedder import Embed, unit
-from voxprior.speakers.features import cepstral_frames, log_mels, speech_powers
-from voxprior.speakers.subspace import Subspace
+from voxprior.speakers.features import NARROW_BINS, blend, log_mels
 
-NETWORK_STRIDE = 2
+STRIDE = 2  # frames to a state
 
 
 class ShippedEmbedder:
     step_frames = 25
 
-    def __init__(self) -> None:
-        self._arrays = models.VOICEPRINT.arrays
-        self._subspace = Subspace(
-            models.gmm("background", models.VOICEPRINT), self._arrays["basis"]
-        )
-        self.size = sum(self._arrays[f"{part}_projection"].shape[1] for part in ("gmm", "network"))
-        self.version = models.VOICEPRINT.version
+    def __init__(self, bundle: models.Bundle = models.VOICEPRINT) -> None:
+        self._bundle, self.version = bundle, bundle.version
+        self._arrays = {name: array.astype(np.float32) for name, array in bundle.arrays.items()}
+        self.cohort = self._arrays["cohort"]
+        self.size = self.cohort.shape[1]
 
-    @property
-    def cohort(self) -> np.ndarray:
-        return np.load(models.VOICEPRINT.folder / "cohort.npy").astype(np.float32)
+    def read(self, found: Estimate, narrow: bool) -> Embed:
+        talking = found.talking
+        spectra = blend(found.wideband_speech(talking), found.noisy.wideband[talking])
+        if narrow:
+            spectra[:, NARROW_BINS:] = 0
+        (states,), (attention,) = self._bundle.run(logs=log_mels(spectra)[None])
+        groups = states.reshape(*attention.shape, -1).transpose(1, 0, 2)  # by attention head
+        moments = np.concatenate([groups, groups**2], axis=2)
 
-    def read(self, found: Estimate) -> Embed:
-        embed, talking = self.read_logs(log_mels(speech_powers(found))), found.talking
-        return lambda pieces: embed([np.searchsorted(talking, piece) for piece in pieces])
-
-    def read_logs(self, logs: np.ndarray) -> Embed:
-        """As `read`, with frames counted along `logs`."""
-        (states,), (attention,) = models.VOICEPRINT.run(logs=logs[None])
-        points, background = cepstral_frames(logs), self._subspace.background
-        shares = background.posterior(background.moments(points))[0]
-
-        def embed(rows: Sequence[np.ndarray]) -> np.ndarray:
-            statistics = [self._subspace.statistics(shares[r], points[r]) for r in rows]
-            adapted, _ = self._subspace.posterior(*map(np.array, zip(*statistics, strict=True)))
-            strided = [r[::NETWORK_STRIDE] // NETWORK_STRIDE for r in rows]
-            pooled = np.array([np.concatenate(pool(states[r], attention[r])) for r in strided])
-            parts = [self._project("gmm", adapted), self._project("network", pooled)]
-            return unit(np.hstack(parts))
+        def embed(stretches: Sequence[np.ndarray]) -> np.ndarray:
+            pooled = []
+            for frames in stretches:
+                rows = np.searchsorted(talking, frames[::STRIDE]) // STRIDE
+                span = slice(rows[0], rows[-1] + 1)
+                weights = attention[span].T * np.bincount(rows - rows[0]).astype(np.float32)
+                pooled.append(weights[:, None] @ moments[:, span] / weights.sum(1)[:, None, None])
+            mean, square = (x.reshape(len(pooled), -1) for x in np.split(np.array(pooled), 2, -1))
+            return unit(self._head(np.hstack([mean, np.sqrt(np.abs(square - mean**2) + 1e-3)])))
 
         return embed
 
-    def _project(self, part: str, vectors: np.ndarray) -> np.ndarray:
-        centred = vectors - self._arrays[f"{part}_mean"]
-        return self._arrays[f"{part}_weight"] * unit(centred @ self._arrays[f"{part}_projection"])
-
-
-def pool(states: np.ndarray, attention: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Weighted means and deviations of (..., frames, channels). Training runs this on tensors."""
-    total, weighted = attention.sum(-2), attention * states
-    mean = weighted.sum(-2) / total
-    return mean, (abs((weighted * states).sum(-2) / total - mean**2) + 1e-4) ** 0.5
+    def _head(self, statistics: np.ndarray) -> np.ndarray:
+        hidden = np.maximum(statistics @ self._arrays["hidden"] + self._arrays["hidden_bias"], 0)
+        return hidden @ self._arrays["output"] + self._arrays["output_bias"]

@@ -4,11 +4,13 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from voxprior import models
+from voxprior.audio import flac
 from voxprior.dsp import stft
 from voxprior.dsp.ar import fit_ar
 from voxprior.dsp.gmm import Gmm
@@ -25,6 +27,9 @@ class Voice:
 
     speech_seconds: float
     parts: dict[str, np.ndarray]  # flat sums, by the version of the model that derived each
+    speech: tuple[
+        np.ndarray, ...
+    ] = ()  # all that was kept, from which any model can derive its part
 
     def __add__(self, other: Self) -> Self:
         return self.total([self, other])
@@ -33,11 +38,13 @@ class Voice:
     def total(cls, voices: Sequence[Self]) -> Self:
         shared = [key for key in voices[0].parts if all(key in voice.parts for voice in voices)]
         parts = {key: np.sum([voice.parts[key] for voice in voices], axis=0) for key in shared}
-        return cls(round(sum(voice.speech_seconds for voice in voices), 3), parts)
+        kept = [voice.speech for voice in voices]
+        speech = tuple(chain(*kept)) if all(kept) else ()
+        return cls(round(sum(voice.speech_seconds for voice in voices), 3), parts, speech)
 
     def part(self, key: str) -> np.ndarray:
         if key not in self.parts:
-            raise InvalidInput("stale_voice", "The voice was made by other models. Enrol it again.")
+            raise stale()
         return self.parts[key]
 
     @cached_property
@@ -52,8 +59,10 @@ class Voice:
         return gmm.adapted(sums[-gmm.natural.size :].reshape(gmm.natural.shape), MFCC_RELEVANCE)
 
     def to_bytes(self) -> bytes:
-        """An `.npz` of plain arrays."""
+        """An `.npz` of plain arrays. It holds the speech, so guard it like a fingerprint."""
         arrays = {f"part:{key}": part for key, part in self.parts.items()}
+        for number, samples in enumerate(self.speech):
+            arrays[f"speech:{number}"] = np.frombuffer(flac.compress(samples), np.uint8)
         buffer = io.BytesIO()
         np.savez(buffer, allow_pickle=False, speech_seconds=self.speech_seconds, **arrays)
         return buffer.getvalue()
@@ -63,7 +72,15 @@ class Voice:
         with np.load(io.BytesIO(data)) as stored:
             arrays = dict(stored)
         parts = {name[5:]: part for name, part in arrays.items() if name.startswith("part:")}
-        return cls(float(arrays["speech_seconds"]), parts or _parts_of_first_release(arrays))
+        speech = tuple(flac.expand(x.tobytes()) for name, x in arrays.items() if "speech:" in name)
+        return cls(
+            float(arrays["speech_seconds"]), parts or _parts_of_first_release(arrays), speech
+        )
+
+
+def stale() -> InvalidInput:
+    detail = "The voice was made by other models, and holds no speech. Enrol it again."
+    return InvalidInput("stale_voice", detail)
 
 
 def classic_part(speech: np.ndarray) -> np.ndarray:
@@ -77,5 +94,5 @@ def _parts_of_first_release(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarr
     embedder = str(arrays["version"]).partition("-")[2]
     return {
         FIRST_CLASSIC: np.append(arrays["ar_statistics"], arrays["mfcc_statistics"]),
-        embedder: np.append(arrays["voiceprint"], arrays["speech_seconds"]),
+        f"{embedder}/wide": np.append(arrays["voiceprint"], [0, arrays["speech_seconds"]]),
     }

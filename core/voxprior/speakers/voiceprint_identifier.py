@@ -7,9 +7,8 @@ window proves little, so a name is given only to a whole talker: all the turns t
 import numpy as np
 
 from voxprior.dsp.gmm import normalise
-from voxprior.dsp.stft import HOP_SECONDS
 from voxprior.enhancement.estimate import Estimate
-from voxprior.speakers.embedder import Embed, voiceprint
+from voxprior.speakers.embedder import Embed
 from voxprior.speakers.gallery import Gallery
 from voxprior.speakers.identifier import (
     MIN_SPEECH_SECONDS,
@@ -31,7 +30,7 @@ MARGIN, RIVAL_FLOOR = 3.0, 2.0
 
 class VoiceprintIdentifier(Identifier):
     def __init__(self, gallery: Gallery, threshold: float | None) -> None:
-        self._gallery = gallery
+        self._gallery, self._reader = gallery, gallery.recogniser.reader
         self.threshold = gallery.threshold if threshold is None else threshold
         self._groups: list[np.ndarray] = []  # the turns that one chunk gave to one state
         self._labels: list[np.ndarray] = []  # each frame's group
@@ -40,13 +39,13 @@ class VoiceprintIdentifier(Identifier):
         talking, own = found.talking, found.own_talking
         groups = np.full(len(found.presence), len(self._groups) - 1, np.int32)
         if len(own):
-            embed = self._gallery.recogniser.embedder.read(found)
+            embed = self._reader.read(found, self._gallery.has_callers)
             shortlist, evidence = self._evidence(embed, talking)
             posteriors = follow_turns(found, evidence)
             states = likeliest_speakers(posteriors, own)
             for state in np.unique(states[own]):
                 groups[states == state] = len(self._groups)
-                self._groups.append(voiceprint(embed, own[states[own] == state]))
+                self._groups.extend(embed([own[states[own] == state]]))
         self._labels.append(groups[found.noisy.core])
         found = found._replace(versions=(*found.versions, *self._gallery.recogniser.versions))
         if len(self._gallery) > MOST_STATES:
@@ -60,7 +59,7 @@ class VoiceprintIdentifier(Identifier):
     def conclude(self) -> Verdict:
         talkers, membership = self._talkers()
         scores = self._gallery.scores(talkers)
-        seconds = np.array([talker[-1] for talker in talkers])
+        seconds = self._reader.seconds(talkers)
         padded = np.column_stack([np.full(len(talkers), self.threshold), scores])
         names = np.where(seconds >= MIN_SPEECH_SECONDS, padded.argmax(axis=1) - 1, -1)
         # Talkers who turn out to have the same name were heard for the sum of their times.
@@ -79,12 +78,11 @@ class VoiceprintIdentifier(Identifier):
 
     def _evidence(self, embed: Embed, talking: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The likeliest candidates, and each speech frame's evidence for them and a stranger."""
-        step = self._gallery.recogniser.embedder.step_frames
+        step = self._reader.wide.step_frames
         count = max(1, round((len(talking) - WINDOW_FRAMES) / step) + 1)
         starts = np.linspace(0, max(0, len(talking) - WINDOW_FRAMES), count).astype(int)
         windows = [talking[start : start + WINDOW_FRAMES] for start in starts]
-        seconds = len(windows[0]) * HOP_SECONDS
-        scores = self._gallery.scores([seconds * np.append(v, 1) for v in embed(windows)])
+        scores = self._gallery.scores(embed(windows))
         shortlist = np.argsort(-np.logaddexp(0, scores).sum(axis=0))[:SHORTLIST]
         frames, centres = np.arange(len(talking)), starts + len(windows[0]) / 2
         evidence = [np.interp(frames, centres, scores[:, speaker]) for speaker in shortlist]
@@ -94,11 +92,12 @@ class VoiceprintIdentifier(Identifier):
         """Longest first, each group joins a talker whom it matches better than any candidate."""
         talkers: list[np.ndarray] = []
         membership = np.zeros(len(self._groups), int)
-        for index in np.argsort([-group[-1] for group in self._groups]):
+        seconds = self._reader.seconds(self._groups)
+        for index in np.argsort(-seconds):
             group = self._groups[index]
             likeness = self._gallery.recogniser.compare([group], talkers)[0]
             rival = self._gallery.scores([group]).max(initial=RIVAL_FLOOR) + MARGIN
-            too_short = group[-1] < MIN_SPEECH_SECONDS and likeness.max(initial=-1) > 0
+            too_short = seconds[index] < MIN_SPEECH_SECONDS and likeness.max(initial=-1) > 0
             if likeness.max(initial=-np.inf) > rival or too_short or len(talkers) == MOST_TALKERS:
                 membership[index] = joined = int(likeness.argmax())
                 talkers[joined] = talkers[joined] + group
