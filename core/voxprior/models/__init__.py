@@ -13,7 +13,10 @@ FOLDER = Path(__file__).parent
 
 
 class Bundle:
-    """A folder of weights and what belongs to them. Only `files` decide its version."""
+    """A folder of weights and what belongs to them. Only `files` decide its version.
+
+    A calibration names the version that it was fitted to, so it has a version of its own.
+    """
 
     def __init__(self, folder: Path, *files: str) -> None:
         self.folder, self.files = folder, [folder / name for name in files]

@@ -43,9 +43,9 @@ class VoiceprintIdentifier(Identifier):
             shortlist, evidence = self._evidence(embed, talking)
             posteriors = follow_turns(found, evidence)
             states = likeliest_speakers(posteriors, own)
-            for state in np.unique(states[own]):
-                groups[states == state] = len(self._groups)
-                self._groups.extend(embed([own[states[own] == state]]))
+            present = np.unique(states[own])
+            groups = len(self._groups) + np.searchsorted(present, states).astype(np.int32)
+            self._groups.extend(embed([own[states[own] == state] for state in present]))
         self._labels.append(groups[found.noisy.core])
         found = found._replace(versions=(*found.versions, *self._gallery.recogniser.versions))
         if len(self._gallery) > MOST_STATES:
