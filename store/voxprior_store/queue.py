@@ -1,8 +1,8 @@
 """Celery, which carries only ids. The job record is the truth, so messages may go astray."""
 
 import json
+import os
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 from celery import Celery
 from kombu.exceptions import OperationalError
@@ -17,7 +17,9 @@ PREPARE_JOB = "voxprior.prepare_job"
 class Queue:
     def __init__(self, redis: Redis, url: str) -> None:
         self._redis = redis
-        self.celery = Celery("voxprior", broker=_broker_url(url), set_as_current=False)
+        for name in [name for name in os.environ if name.startswith("CELERY_")]:
+            del os.environ[name]  # another program's, which would override our settings
+        self.celery = Celery("voxprior", set_as_current=False)
         self.celery.conf.update(
             accept_content=["json"],
             task_serializer="json",
@@ -34,7 +36,9 @@ class Queue:
             worker_proc_alive_timeout=120,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
+            broker_transport="voxprior_store.broker:Transport",
             broker_transport_options={
+                "url": url,
                 "socket_timeout": 5,
                 "socket_connect_timeout": 2,
                 "max_retries": 0,
@@ -61,13 +65,9 @@ class Queue:
         with suppress(OperationalError, RedisError):
             self.celery.send_task(task, [id], task_id=id, ignore_result=True)
 
+    def next_message(self) -> object:
+        return self._redis.lindex(keys.QUEUE, -1)
+
     def waiting_ids(self) -> set[str]:
         messages = self._redis.lrange(keys.QUEUE, 0, -1)
         return {json.loads(message).get("headers", {}).get("id") for message in messages}
-
-
-def _broker_url(url: str) -> str:
-    """kombu spells a Unix socket, and its database, differently from redis-py."""
-    if urlsplit(url).scheme != "unix":
-        return url
-    return url.replace("unix", "redis+socket", 1).replace("db=", "virtual_host=")

@@ -1,9 +1,10 @@
 """One connection to Redis, and the parts of the store that share it."""
 
+import logging
 from collections.abc import AsyncIterator
 
 import redis.asyncio
-from redis import Redis
+from redis import Redis, ResponseError
 from redis.backoff import ConstantBackoff
 from redis.retry import Retry
 
@@ -18,6 +19,8 @@ from voxprior_store.queue import Queue
 from voxprior_store.records import FORMAT
 from voxprior_store.settings import Settings
 from voxprior_store.speakers import Speakers
+
+log = logging.getLogger("voxprior.store")
 
 
 class Store:
@@ -43,7 +46,18 @@ class Store:
 
     def check(self) -> None:
         """Refuse a Redis that would lose data, or whose data this release could misread."""
-        self._redis.set(keys.FORMAT, FORMAT, nx=True)
+        try:
+            if self._redis.info("cluster").get("cluster_enabled"):
+                detail = "This Redis is in Cluster mode, where a job's keys cannot change together."
+                raise VoxpriorError("redis_cluster", f"{detail} Use a single server.")
+            self._redis.publish(keys.ENDINGS, "")
+            self._redis.eval("return 0", 0)
+            self._redis.set(keys.FORMAT, FORMAT, nx=True)
+        except ResponseError as error:
+            detail = f"Redis refuses what the service needs: {error}. Its user needs the commands"
+            raise VoxpriorError(
+                "redis_forbids", f"{detail}, keys and channels: +@all ~vp:* ~_kombu* &vp:*"
+            ) from None
         if (found := int(self._redis.get(keys.FORMAT) or 0)) != FORMAT:
             raise VoxpriorError(
                 "unknown_format",
@@ -65,7 +79,11 @@ class Store:
         failed = state["aof_last_bgrewrite_status"] != "ok" and self.take_turn("repurge", 60)
         idle = state["aof_enabled"] and not state["aof_rewrite_in_progress"]
         if idle and (self.take_turn("purge", self.settings.erase_interval) or failed):
-            self._redis.bgrewriteaof()
+            try:
+                self._redis.bgrewriteaof()
+            except ResponseError as error:
+                if self.take_turn("unpurged", 30 * 24 * 3600):
+                    log.warning("Deleted speech stays in Redis's log, as it refuses: %s", error)
 
     def totals(self) -> dict[str, dict[str, dict[str, float]]]:
         return metrics.totals(self._redis)

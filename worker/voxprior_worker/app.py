@@ -8,7 +8,7 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing import RawValue
+from typing import Any
 
 from celery import signals
 from redis import RedisError
@@ -22,6 +22,7 @@ from voxprior_store.settings import Settings
 from voxprior_store.store import Store
 from voxprior_worker.attempt import Attempt
 from voxprior_worker.handlers import handle
+from voxprior_worker.vitals import BEAT_SECONDS, Vitals
 from voxprior_worker.voices import Voices
 from voxprior_worker.warm_up import warm_up
 from voxprior_worker.webhooks import deliver_due
@@ -29,6 +30,7 @@ from voxprior_worker.webhooks import deliver_due
 log = logging.getLogger("voxprior.worker")
 WEBHOOK_SENDERS = 4
 TIDY_SECONDS = 600
+FROZEN_LEASES = 4  # for which a child may give no sign of life
 
 
 def run_worker(settings: Settings) -> None:
@@ -42,12 +44,12 @@ def run_worker(settings: Settings) -> None:
     warm_up(recogniser)  # compiles once, here, for all the children
     models.session.cache_clear()  # ONNX Runtime's sessions must not cross a fork
     voices, celery = Voices(store, recogniser), store.queue.celery
-    stopping = RawValue("b", 0)  # shared with the children, and with no lock to be killed holding
+    vitals = Vitals(settings.workers, FROZEN_LEASES * settings.lease_seconds)
 
     @celery.task(name=RUN_JOB, shared=False)
     def run_job(id: str) -> None:
         if job := store.claims.claim(id):
-            Attempt(store, voices, job, lambda: bool(stopping.value)).run(handle)
+            Attempt(store, voices, job, lambda: bool(vitals.stopping.value)).run(handle)
 
     @celery.task(name=PREPARE_JOB, shared=False)
     def prepare_job(id: str) -> None:
@@ -69,11 +71,17 @@ def run_worker(settings: Settings) -> None:
     @signals.worker_process_init.connect
     def start_child(**_: object) -> None:
         warm_up(recogniser)
-        _repeat(1.5, heartbeat)
+        _repeat(BEAT_SECONDS, vitals.beat)
+        _repeat(BEAT_SECONDS, announce)
 
-    def heartbeat() -> None:
-        if not stopping.value:
+    def announce() -> None:
+        if vitals.takes_work(store.queue.next_message()):
             store.claims.announce_slot(_slot_name())
+
+    @signals.task_prerun.connect
+    @signals.task_postrun.connect
+    def note_task(signal: object, **_: object) -> None:
+        vitals.busy = signal is signals.task_prerun
 
     @signals.worker_process_shutdown.connect
     def stop_child(**_: object) -> None:
@@ -81,7 +89,10 @@ def run_worker(settings: Settings) -> None:
             Store(settings).claims.retire_slot(_slot_name())
 
     @signals.worker_ready.connect
-    def start_chores(**_: object) -> None:
+    def start_chores(sender: Any, **_: object) -> None:
+        vitals.loop_turned()
+        sender.timer.call_repeatedly(1, vitals.loop_turned)  # in the loop that takes messages
+        _repeat(BEAT_SECONDS, lambda: vitals.replace_frozen(sender.pool.info["processes"]))
         _repeat(1, lambda: _sweep(store))
         _repeat(TIDY_SECONDS, lambda: store.parts.tidy(store.speakers.tenants(), voices.versions))
         for _sender in range(WEBHOOK_SENDERS if settings.webhook_hosts else 0):
@@ -91,7 +102,7 @@ def run_worker(settings: Settings) -> None:
 
     @signals.worker_shutting_down.connect
     def hand_jobs_back(**_: object) -> None:
-        stopping.value = 1
+        vitals.stopping.value = 1
 
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps ours
     celery.Worker(

@@ -1,4 +1,4 @@
-"""A container's health check: succeeds if this host has a warm worker that Redis has heard from."""
+"""A container's health check: succeeds if this host has a warm worker that is taking work."""
 
 import socket
 import sys

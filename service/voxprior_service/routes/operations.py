@@ -33,9 +33,9 @@ async def health() -> dict[str, str]:
 
 @router.get("/readyz", responses=documented(503))
 def readiness(store: StoreArg) -> dict[str, str | int]:
-    """Redis and at least one warm worker answer."""
+    """Redis answers, and at least one warm worker is taking work."""
     if not (slots := len(store.claims.slots())):
-        raise Unavailable("no_worker", "No worker is ready. One may still be warming up.")
+        raise Unavailable("no_worker", "No worker is taking work. One may still be warming up.")
     return {"status": "ready", "workers": slots}
 
 
