@@ -60,7 +60,7 @@ def muxed(samples, rate, container, codec, *, video=False, bit_rate=None, **opti
         pictures = file.add_stream("mpeg4", 5, width=32, height=32) if video else None
         stream = file.add_stream(codec, rate, layout=layout) if codec else None
         if stream:
-            stream.bit_rate = bit_rate or 64000
+            stream.codec_context.bit_rate = bit_rate or 64000
             frame = av.AudioFrame.from_ndarray(planes, "fltp", layout)
             frame.sample_rate, frame.pts = rate, 0
             file.mux(stream.encode(frame) + stream.encode(None))

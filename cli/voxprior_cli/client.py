@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar, cast
+from typing import IO, Any, Generic, Self, TypeVar, cast
 from urllib.parse import quote
 
 import httpx
@@ -126,7 +126,7 @@ class Client:
         paths += [("noise", fields.pop("noise"))] if "noise" in fields else []
         wait = {"wait": POLL_SECONDS}
         with ExitStack() as stack:
-            files = [(name, stack.enter_context(Path(path).open("rb"))) for name, path in paths]
+            files = [(name, _upload(stack, Path(path))) for name, path in paths]
             job = schemas.Job(**self._call("POST", route, params=wait, data=fields, files=files))
         try:
             while job.status in ("queued", "running"):
@@ -161,6 +161,11 @@ class Client:
         except httpx.HTTPError as error:
             detail = f"No voxprior service answers at {self._http.base_url} ({error})."
             raise ServerError(Problem.new(503, "server_unreachable", detail)) from None
+
+
+def _upload(stack: ExitStack, path: Path) -> tuple[str, IO[bytes]]:
+    """A name on disk need not be UTF-8, and a form's must."""
+    return os.fsencode(path.name).decode(errors="replace"), stack.enter_context(path.open("rb"))
 
 
 def _speaker(id: str) -> str:

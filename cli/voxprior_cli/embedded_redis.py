@@ -3,17 +3,18 @@
 import fcntl
 import os
 import shutil
+import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module, util
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from urllib.parse import quote
 
 from voxprior.errors import VoxpriorError
 
+SOCKET = "redis.sock"  # beside the data, where nothing cleans up as in a temporary folder
 SETTINGS = {
     "port": "0",
     "unixsocketperm": "600",
@@ -51,17 +52,26 @@ def embedded_redis(data_dir: Path) -> Iterator[EmbeddedRedis]:
     server, folder = find_server(), data_dir.expanduser().resolve() / "redis"
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
-    # A socket's path has to be short, which a data directory's need not be.
-    with (folder / "lock").open("w") as lock, TemporaryDirectory(prefix="voxprior-") as private:
+    with (folder / "lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             detail = f"The data directory {data_dir} is in use by another `voxprior serve`."
             raise VoxpriorError("data_dir_in_use", detail) from None
-        socket = f"{private}/redis.sock"
-        settings = SETTINGS | {"dir": str(folder), "unixsocket": socket}
+        settings = SETTINGS | {"dir": str(folder), "unixsocket": SOCKET}
         flags = [part for name, value in settings.items() for part in (f"--{name}", value)]
-        yield EmbeddedRedis([server, *flags], f"unix://{quote(socket)}", lock.fileno())
+        url = f"unix://{quote(_short_path(folder))}/{SOCKET}"
+        yield EmbeddedRedis([server, *flags], url, lock.fileno())
+
+
+def _short_path(folder: Path) -> str:
+    """A socket's whole path must be short. Linux has a short one to any folder that is open."""
+    if len(bytes(folder / SOCKET)) < 100:
+        return str(folder)
+    if sys.platform != "linux":
+        detail = f"The path {folder} is too long for a socket. Choose a shorter --data-dir."
+        raise VoxpriorError("data_dir_too_long", detail)
+    return f"/proc/{os.getpid()}/fd/{os.open(folder, os.O_RDONLY)}"
 
 
 def remove_leftovers(data_dir: Path) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from voxprior.errors import InvalidInput
+from voxprior.errors import InvalidInput, VoxpriorError, is_disk_full
 
 
 def refuse_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
@@ -32,5 +32,12 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         with partial.open("x+b") as file:
             yield file
         partial.replace(path)
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        detail = (
+            f"There is no room on the disk for {path} ({error.strerror}), so none of it is kept."
+        )
+        raise VoxpriorError("disk_full", detail) from None
     finally:
         partial.unlink(missing_ok=True)

@@ -27,6 +27,7 @@ def main() -> None:
     # Work is spread over processes, and BLAS threads would only fight them for the cores.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="voxprior")
     except (VoxpriorError, OSError) as error:

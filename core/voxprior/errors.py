@@ -1,5 +1,7 @@
 """The errors that voxprior raises on purpose. `code` is stable; the message is for people."""
 
+import errno
+
 
 class VoxpriorError(Exception):
     def __init__(self, code: str, detail: str) -> None:
@@ -21,3 +23,7 @@ class UnreadableAudio(InvalidInput):
 
 class LimitExceeded(InvalidInput):
     """The input is past a stated limit."""
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -1,5 +1,6 @@
 """Who may call, and with how much, decided before any of the body is read."""
 
+import asyncio
 import hashlib
 import hmac
 import re
@@ -35,11 +36,18 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        headers, received = Headers(scope=scope), 0
+        headers, received, unfinished = Headers(scope=scope), 0, True
 
         async def counted() -> Message:
-            nonlocal received
-            message = await receive()
+            nonlocal received, unfinished
+            patience = self._store.settings.upload_timeout
+            try:  # once the body is in, this only waits for the client to leave
+                async with asyncio.timeout(patience if unfinished else None):
+                    message = await receive()
+            except TimeoutError:
+                detail = f"None of the upload came for {patience:g} s. Send it again."
+                raise refusal(408, "upload_stalled", detail, {"Connection": "close"}) from None
+            unfinished = message.get("more_body", False)
             received += len(message.get("body", b""))
             self._check_size(received)
             return message

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from voxprior.errors import VoxpriorError
 from voxprior.options import explain
 from voxprior.schemas import Problem
-from voxprior_store.errors import problem_of
+from voxprior_store.errors import disk_full, problem_of
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 5
@@ -19,6 +19,7 @@ MEANINGS = {
     401: "The API key is missing or wrong.",
     403: "The request came from a foreign host or origin.",
     404: "There is no such job, output or speaker.",
+    408: "The upload stalled.",
     409: "The request conflicts with what is stored.",
     413: "The input is past a limit.",
     415: "The file cannot be read as audio.",
@@ -26,7 +27,7 @@ MEANINGS = {
     422: "An option or the audio cannot be used.",
     429: "The queue is full. See Retry-After.",
     500: "The job crashed, or the service is set up wrongly.",
-    503: "Redis is down, or storage is full. See Retry-After.",
+    503: "Redis is down, or storage or a disk is full. See Retry-After.",
 }
 
 
@@ -45,6 +46,8 @@ def respond(problem: Problem, headers: dict[str, str] | None = None) -> Response
 
 
 def describe(error: Exception) -> Problem:
+    if full := disk_full(error) or disk_full(error.__cause__):  # FastAPI makes it a bad request
+        return full
     match error:
         case VoxpriorError():
             return problem_of(error)

@@ -8,12 +8,18 @@ import zipfile
 import zlib
 from typing import Literal
 
+import numpy as np
 import soundfile
 from pydantic import AwareDatetime, BaseModel, Field
 
 from voxprior.audio import flac
 from voxprior.errors import InvalidInput, VoxpriorError
-from voxprior.speakers.limits import MAX_KEPT_SECONDS, check_kept_seconds
+from voxprior.speakers.limits import (
+    MAX_KEPT_SECONDS,
+    MIN_SPEAKER_SECONDS,
+    check_enough_speech,
+    check_kept_seconds,
+)
 from voxprior_store.blobs import Share
 from voxprior_store.records import Enrolment, Speaker
 from voxprior_store.store import Store
@@ -51,7 +57,15 @@ def restore(store: Store, tenant: str, id: str, data: bytes, replace: bool) -> S
         manifest, speech = _unpack(data)
     except VoxpriorError:
         raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, RuntimeError, EOFError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        KeyError,
+        ValueError,
+        RuntimeError,
+        EOFError,
+        OSError,
+    ) as error:
         reason = str(error).splitlines()[0] if str(error) else "it is cut short"
         raise InvalidInput(
             "invalid_archive", f"This is not an exported speaker: {reason}."
@@ -71,14 +85,29 @@ def _unpack(data: bytes) -> tuple[Manifest, list[tuple[bytes, float]]]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
             raise ValueError(f"it unpacks to more than {MAX_BYTES} bytes")
-        manifest = Manifest.model_validate_json(archive.read(MANIFEST))
+        manifest = Manifest.model_validate_json(_member(archive, MANIFEST))
         if len({listed.id for listed in manifest.enrolments}) < len(manifest.enrolments):
             raise ValueError("an enrolment is listed twice")
-        speech = [archive.read(f"{listed.id}.flac") for listed in manifest.enrolments]
+        speech = [_member(archive, f"{listed.id}.flac") for listed in manifest.enrolments]
     found = [soundfile.info(io.BytesIO(samples)) for samples in speech]
     if any((info.format, info.samplerate, info.channels) != ("FLAC", RATE, 1) for info in found):
         raise ValueError("its speech is not mono FLAC at 16 kHz")
     check_kept_seconds(sum(info.duration for info in found))
-    if not all(len(flac.expand(samples)) for samples in speech):  # decoding shows any damage
-        raise ValueError("an enrolment is empty")
+    sounding = [_sounding_seconds(flac.expand(samples)) for samples in speech]  # shows any damage
+    check_enough_speech(sounding, earlier=MIN_SPEAKER_SECONDS)  # release 0.1 let speakers have less
     return manifest, [(samples, info.duration) for samples, info in zip(speech, found, strict=True)]
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more than its stated size is unpacked, which only these two methods can promise."""
+    entry = archive.getinfo(name)
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} is compressed with something other than deflate")
+    with archive.open(entry) as member:
+        return member.read(entry.file_size + 1)
+
+
+def _sounding_seconds(samples: np.ndarray) -> float:
+    """The API has no model to find speech with, but kept speech is loud."""
+    hops = samples[: len(samples) // 256 * 256].reshape(-1, 256)
+    return float(np.sum(hops.max(axis=1) > hops.min(axis=1) + 8.0)) * 256 / RATE

@@ -27,9 +27,10 @@ class Deliveries:
     def done(self, id: str) -> None:
         self._redis.pipeline().zrem(keys.WEBHOOKS, id).hdel(keys.WEBHOOK_TRIES, id).execute()
 
-    def failed(self, id: str) -> None:
+    def failed(self, id: str, least_pause: float) -> None:
         tries = self._redis.hincrby(keys.WEBHOOK_TRIES, id)
         if tries > len(PAUSES):
             self.done(id)
         else:
-            self._redis.zadd(keys.WEBHOOKS, {id: self._jobs.clock() + PAUSES[tries - 1]})
+            pause = max(PAUSES[tries - 1], min(least_pause, PAUSES[-1]))
+            self._redis.zadd(keys.WEBHOOKS, {id: self._jobs.clock() + pause})

@@ -1,6 +1,12 @@
 """What the store refuses, and the problem that any error is reported as."""
 
-from voxprior.errors import InvalidInput, LimitExceeded, UnreadableAudio, VoxpriorError
+from voxprior.errors import (
+    InvalidInput,
+    LimitExceeded,
+    UnreadableAudio,
+    VoxpriorError,
+    is_disk_full,
+)
 from voxprior.schemas import Problem
 
 
@@ -29,6 +35,14 @@ STATUSES = [
     (Busy, 429),
     (Unavailable, 503),
 ]
+
+
+def disk_full(error: BaseException | None) -> Problem | None:
+    """The problem to report, if `error` is that of a scratch file with no room."""
+    if not is_disk_full(error):
+        return None
+    detail = "The disk of the service's temporary folder is full. Try again once it has room."
+    return Problem.new(503, "disk_full", detail)
 
 
 def problem_of(error: VoxpriorError) -> Problem:

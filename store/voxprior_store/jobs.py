@@ -119,6 +119,9 @@ class Jobs:
         expires = finished.replace(microsecond=0) + timedelta(seconds=self._settings.result_ttl + 1)
         ending = {"status": status, "finished_at": finished, "expires_at": expires, "token": None}
         job, until = job.model_copy(update=ending | outcome), int(expires.timestamp())
+        if job.error and job.error.status in (429, 503) and job.idempotency_key:
+            pipe.delete(*_idempotency(job))  # the failure will pass, so a retry is a new job
+            job.idempotency_key = None
         save(pipe, job)
         blobs.erase(pipe, job.inputs)
         blobs.keep(pipe, job.outputs.values(), until)

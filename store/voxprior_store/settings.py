@@ -47,6 +47,7 @@ class Settings(EnvironmentLimits):
     api_keys: SecretStr = SecretStr("")
 
     max_upload: ByteSize = ByteSize(1 << 30)
+    upload_timeout: float = Field(60, gt=0)
     storage_limit: ByteSize = ByteSize(4 << 30)
     max_queue: int = Field(1000, ge=1)
     result_ttl: int = Field(24 * 3600, ge=1)

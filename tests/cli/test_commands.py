@@ -1,5 +1,7 @@
 import json
+import os
 import re
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -60,6 +62,30 @@ def test_a_folder_keeps_its_tree_and_loses_no_namesake(command, tmp_path):
         for path in (tmp_path / "clean").rglob("*.wav")
     }
     assert written == {"a.wav.wav", "a.flac.wav", "deep/b.v2.wav", "earlier.wav"}
+
+
+@pytest.mark.parametrize("format", ["wav", "flac", "opus", "mp3"])
+def test_a_full_disk_is_named_and_leaves_no_partial_file(tmp_path, format):
+    done = subprocess.run(
+        [*COMMAND, "enhance", NOISY, "-o", tmp_path / f"out.{format}"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr.count("\n"), list(tmp_path.iterdir())) == (1, 1, [])
+    assert "no room on the disk" in done.stderr
+
+
+def test_a_file_name_need_not_be_utf_8(remote, tmp_path):
+    (folder := tmp_path / os.fsdecode(b"caf\xe9")).mkdir()
+    source = shutil.copy(NOISY, folder / os.fsdecode(b"d\xe9j\xe0.flac"))
+    assert remote("enhance", folder, "-o", folder / "clean").returncode == 0
+    assert soundfile.info(os.fsencode(folder) + b"/clean/d\xe9j\xe0.wav").frames == len(
+        clip("noisy")
+    )
+    assert remote("activity", source, "--rttm", tmp_path / "own.rttm").returncode == 0
+    assert (tmp_path / "own.rttm").read_text().split()[1] == "d_j_"
+    assert remote("verify", "john", source).returncode == 0
 
 
 def test_a_pipe_is_read(tmp_path):

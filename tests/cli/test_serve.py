@@ -1,3 +1,4 @@
+import shutil
 import signal
 import socket
 import subprocess
@@ -5,10 +6,15 @@ from contextlib import ExitStack
 
 import psutil
 import pytest
+import redis
+import trustme
 
 from benchmarks.harness import COMMAND, Api, Service, environment, free_port, is_alive, until
 from tests.audio import clip_bytes, decoded
+from voxprior import VoxpriorError
 from voxprior_cli.embedded_redis import find_server
+from voxprior_store.settings import Settings
+from voxprior_store.store import Store
 
 
 def test_speakers_outlive_results_and_every_way_of_stopping(tmp_path):
@@ -98,3 +104,74 @@ def test_the_api_and_workers_share_nothing_but_redis(spawn):
         decoded(api.get(job["links"]["audio"]).content)[0].shape
         == decoded(clip_bytes("noisy"))[0].shape
     )
+
+
+def test_the_private_redis_needs_no_short_path_and_nothing_in_the_temporary_folder(
+    tmp_path, monkeypatch
+):
+    (temporary := tmp_path / ("t" * 120)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    with Service(tmp_path / ("d" * 120)) as service:
+        shutil.rmtree(temporary)
+        temporary.mkdir()
+        service.role("redis").kill()
+        assert until(lambda: service.api.submit("activity", clip_bytes("noisy")).status_code == 200)
+
+
+def start_redis(spawn, *flags):
+    port = free_port()
+    spawn("redis", [find_server(), "--bind", "127.0.0.1", "--port", str(port), *flags])
+    until(redis.Redis("127.0.0.1", port).ping)
+    return port
+
+
+def test_one_url_with_tls_and_options_serves_the_store_and_the_broker(spawn, tmp_path, monkeypatch):
+    authority, secure = trustme.CA(), free_port()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    pem = authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem
+    pem.write_to_path(own := tmp_path / "own.pem")
+    tls = {"port": secure, "cert-file": own, "key-file": own, "auth-clients": "no"}
+    plain = start_redis(spawn, *(x for k, v in tls.items() for x in (f"--tls-{k}", str(v))))
+    url = f"rediss://127.0.0.1:{secure}?db=3&socket_timeout=7"
+    with (
+        pytest.raises(Exception, match="certificate verify failed"),
+        Store(Settings(redis_url=url)).queue.celery.connection() as broker,
+    ):
+        broker.channel()
+
+    monkeypatch.setenv("CELERY_BROKER_URL", f"redis://127.0.0.1:{plain}/5")
+    with Service(
+        tmp_path / "service", redis_url=f"{url}&ssl_ca_certs={tmp_path}/ca.pem"
+    ) as service:
+        service.api.run("activity", clip_bytes("noisy"))
+    assert list(redis.Redis("127.0.0.1", plain).info("keyspace")) == ["db3"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--user default on nopass ~* resetchannels +@all", "channel"),
+        ("--cluster-enabled yes --cluster-port 0", "Cluster mode"),
+        ("--maxmemory 1gb --maxmemory-policy allkeys-lru", "evicts"),
+    ],
+)
+def test_an_unfit_redis_is_refused_at_the_start_by_its_cause(spawn, flags, cause):
+    port = start_redis(spawn, *flags.replace("port 0", f"port {free_port()}").split())
+    with pytest.raises(VoxpriorError, match=cause):
+        Store(Settings(redis_url=f"redis://127.0.0.1:{port}")).check()
+
+
+def test_a_managed_redis_works_and_says_once_that_its_log_is_not_rewritten(spawn, tmp_path):
+    rules = "default on nopass ~vp:* ~_kombu* &vp:* +@all -@admin"
+    port = start_redis(spawn, "--appendonly", "yes", "--user", *rules.split())
+    with Service(
+        tmp_path / "service", redis_url=f"redis://127.0.0.1:{port}", erase_interval=1
+    ) as service:
+        service.api.run("activity", clip_bytes("noisy"))
+        stats = service.redis().info
+        until(
+            lambda: (
+                stats("commandstats").get("cmdstat_bgrewriteaof", {}).get("rejected_calls", 0) > 1
+            )
+        )
+        assert service.log.read_text().count("Deleted speech stays") == 1

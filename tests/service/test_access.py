@@ -2,6 +2,7 @@ import http.client
 import json
 import stat
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import psutil
@@ -17,7 +18,13 @@ NOISY = clip_bytes("noisy")
 @pytest.fixture(scope="module")
 def keyed(tmp_path_factory):
     keys = "red:{red}, red:{spare},blue:{blue}".format(**KEYS)
-    settings = {"max_upload": "2MB", "max_seconds": 30, "max_samples": 1000000, "erase_interval": 1}
+    settings = {
+        "max_upload": "2MB",
+        "max_seconds": 30,
+        "max_samples": 1000000,
+        "erase_interval": 1,
+        "upload_timeout": 3,
+    }
     with Service(
         tmp_path_factory.mktemp("keyed") / "a földer", api_keys=keys, **settings
     ) as service:
@@ -77,6 +84,14 @@ def test_keys_and_sizes_are_checked_before_the_body_is_read(keyed):
     )
 
 
+def test_an_upload_that_stalls_is_timed_out(keyed):
+    headers = {
+        "Authorization": f"Bearer {KEYS['red']}",
+        "Content-Type": "multipart/form-data; boundary=b",
+    }
+    assert unsent_upload(keyed, 1000, **headers) == 408
+
+
 def test_a_body_of_unstated_length_is_counted(keyed):
     head = b'--b\r\nContent-Disposition: form-data; name="audio"; filename="a"\r\n\r\n'
     reply = client(keyed, "red").post(
@@ -127,7 +142,8 @@ def test_tenants_share_nothing(keyed):
 
 
 def test_redis_is_private(keyed):
-    socket = Path(keyed.redis_url.removeprefix("unix://"))
+    socket = Path(unquote(keyed.redis_url.removeprefix("unix://")))
+    assert socket.is_socket()
     for path in [socket, socket.parent, keyed.data, *keyed.data.rglob("*")]:
         assert not path.exists() or not stat.S_IMODE(path.stat().st_mode) & 0o077, path
     assert psutil.Process(keyed.role("redis").pid).net_connections("inet") == []

@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from benchmarks.channels import telephone
 from benchmarks.harness import encoded, until
-from tests.audio import clip, clip_bytes
+from benchmarks.length import peak_megabytes
+from tests.audio import clip, clip_bytes, hiss
 
 ENROL, LINE = clip_bytes("ljspeech-enrol"), clip_bytes("ljspeech-line")
 
@@ -114,6 +116,40 @@ def test_a_damaged_archive_replaces_nothing(api, linda):
             == "invalid_archive"
         )
     assert api.get("/v1/speakers/linda/archive").status_code == 200
+
+
+def repacked(archive, method=zipfile.ZIP_DEFLATED, speech=None):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(archive)) as old, zipfile.ZipFile(buffer, "w", method) as new:
+        for name in old.namelist():
+            new.writestr(name, speech if speech and name.endswith("flac") else old.read(name))
+    return buffer.getvalue()
+
+
+def test_only_a_sound_archive_is_imported(service, api, linda):
+    archive, size = api.get("/v1/speakers/linda/archive").content, 200_000_000
+    understated = repacked(archive, speech=bytes(size)).replace(
+        size.to_bytes(4, "little"), (1000).to_bytes(4, "little")
+    )
+    before = peak_megabytes(service.role("api"))
+    for body, code in [
+        (understated, "invalid_archive"),
+        (repacked(archive, zipfile.ZIP_BZIP2), "invalid_archive"),
+        (repacked(archive, zipfile.ZIP_LZMA), "invalid_archive"),
+        (repacked(archive, speech=encoded(np.zeros(160000), format="FLAC")), "not_enough_speech"),
+    ]:
+        assert api.put("/v1/speakers/copy/archive", content=body).json()["code"] == code
+    assert peak_megabytes(service.role("api")) < before + 50
+    assert api.put("/v1/speakers/copy/archive", content=repacked(archive)).is_success
+
+
+def test_an_imported_speaker_who_says_nothing_matches_nobody_and_harms_nobody(api, linda):
+    noise = encoded(hiss(160000, 0.1), format="FLAC")
+    archive = repacked(api.get("/v1/speakers/linda/archive").content, speech=noise)
+    api.put("/v1/speakers/copy/archive", content=archive)
+    for audio in (LINE, encoded(*telephone(clip("ljspeech-line")))):
+        assert api.run("identify", audio)["result"]["speaker"] == "linda"
+        assert api.run("verify", audio, speaker="copy")["result"]["decision"] == "rejected"
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
 """Real processes are killed, frozen and starved. Every accepted job must still end once."""
 
+import resource
 import signal
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 
 import numpy as np
+import psutil
 import pytest
 
-from benchmarks.harness import Service, encoded, until
+from benchmarks.harness import Service, encoded, is_alive, until
 from tests.audio import clip, clip_bytes
 from voxprior_store import keys
 from voxprior_store.queue import RUN_JOB
@@ -87,9 +90,57 @@ def test_a_frozen_worker_changes_nothing_when_it_wakes(service, mid_job):
         busy = until(service.busy_children)[0]
         busy.suspend()
         finished = service.api.ended(id)
-        busy.resume()
+        with suppress(psutil.NoSuchProcess):  # on a slow machine, it has been replaced by now
+            busy.resume()
         until(lambda: not service.busy_children())
         assert service.api.job(id) == finished
+
+
+def test_acknowledgements_that_meet_a_dead_redis_cost_no_slot(service):
+    service.api.ready(2)
+    worker, redis = service.role("worker"), service.role("redis")
+    ids = [service.api.start("enhance", SLOW, **SLOWLY) for _ in range(2)]
+    for id in ids:
+        running(service, id)
+    worker.suspend()
+    assert [service.api.ended(id)["status"] for id in ids] == ["succeeded"] * 2
+    redis.suspend()
+    worker.resume()
+    time.sleep(1)  # in which it acknowledges
+    redis.kill()
+    service.api.ready(2)
+    ids = [service.api.start("enhance", SLOW, method="joint", iterations=100) for _ in range(2)]
+    until(lambda: [service.api.job(id)["status"] for id in ids] == ["running"] * 2)
+    for id in ids:
+        service.api.delete(f"/v1/jobs/{id}")
+    assert service.role("worker") == worker
+    assert "Couldn't ack" not in service.log.read_text()
+
+
+def test_a_worker_that_takes_nothing_is_not_ready_and_a_frozen_child_is_replaced(service):
+    service.api.ready(2)
+    worker, child = service.role("worker"), service.pool()[0]
+    worker.suspend()
+    child.suspend()
+    until(lambda: service.api.get("/readyz").status_code == 503)
+    worker.resume()
+    until(lambda: not is_alive(child))
+    service.api.ready(2)
+
+
+def test_a_full_temporary_disk_is_named_and_frees_the_idempotency_key(service):
+    service.api.ready(2)
+    audio, key = encoded(np.resize(clip("noisy"), 1_500_000)), {"Idempotency-Key": "full"}
+    for processes in ([service.role("api")], service.pool()):
+        for process in processes:
+            process.rlimit(resource.RLIMIT_FSIZE, (2_000_000, resource.RLIM_INFINITY))
+        refused = service.api.submit("activity", audio, headers=key)
+        for process in processes:
+            process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        assert (refused.status_code, refused.json()["code"]) == (503, "disk_full")
+    retry = service.api.run("activity", audio, headers=key)
+    service.api.delete(f"/v1/jobs/{refused.json()['job']}")
+    assert service.api.run("activity", audio, headers=key) == retry
 
 
 def test_a_lost_message_is_published_again(service):

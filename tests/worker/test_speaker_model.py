@@ -10,7 +10,7 @@ import soxr
 
 import voxprior
 from benchmarks.channels import telephone
-from benchmarks.harness import Service
+from benchmarks.harness import Service, free_port
 from tests.audio import ROOT, clip, clip_bytes
 from voxprior import VoxpriorError, models
 from voxprior.speakers.recogniser import load_embedder
@@ -124,3 +124,11 @@ def test_a_hugging_face_id_is_read_from_the_hubs_cache(tmp_path, command, labell
     done = command("calibrate", labelled, "-o", tmp_path / "out.json", speaker_model="someone/tiny")
     assert done.returncode == 0, done.stderr
     assert models.digest(model) in (tmp_path / "out.json").read_text()
+
+
+def test_a_hub_that_cannot_be_reached_gives_a_message(tmp_path, command, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
+    done = command("calibrate", tmp_path, "-o", tmp_path / "out.json", "--model", "someone/tiny")
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "no model on Hugging Face" in done.stderr

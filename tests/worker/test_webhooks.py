@@ -1,5 +1,7 @@
 import base64
 import threading
+import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -17,7 +19,18 @@ class Receiver(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         seen = self.server.received.setdefault(self.path, [])
-        self.send_response(204 if seen else 307)
+        self.server.times.setdefault(self.path, []).append(time.monotonic())
+        if self.path == "/drip" and not seen:
+            seen.append(None)
+            with suppress(OSError):
+                self.send_response(200)
+                while True:
+                    self.send_header("Still", "thinking")
+                    self.flush_headers()
+                    time.sleep(1)
+            return
+        self.send_response(204 if seen else {"/gone": 410, "/later": 429}.get(self.path, 307))
+        self.send_header("Retry-After", "4" if self.path == "/later" else "soon")
         self.send_header("Location", "/elsewhere")
         self.end_headers()
         seen.append((body, dict(self.headers)))
@@ -26,7 +39,7 @@ class Receiver(BaseHTTPRequestHandler):
 @pytest.fixture(scope="module")
 def receiver():
     with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.received, server.host = {}, f"127.0.0.1:{server.server_port}"
+        server.received, server.times, server.host = {}, {}, f"127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -53,6 +66,14 @@ def test_a_delivery_is_signed_and_retried_and_never_redirected(api, receiver, au
     assert (event["type"], event["data"]) == (f"job.{status}", api.job(id))
     assert first[1]["webhook-id"] == second[1]["webhook-id"]
     assert "/elsewhere" not in receiver.received
+
+
+def test_a_receiver_may_say_never_or_later_but_cannot_hold_a_sender(api, receiver):
+    for path in ("gone", "later", "drip"):
+        api.run("activity", clip_bytes("noisy"), webhook=f"http://{receiver.host}/{path}")
+    until(lambda: all(len(receiver.times.get(path, [])) == 2 for path in ("/later", "/drip")), 50)
+    assert receiver.times["/later"][1] - receiver.times["/later"][0] >= 4
+    assert len(receiver.times["/gone"]) == 1
 
 
 def test_only_listed_hosts_are_accepted(api, receiver):

@@ -16,7 +16,7 @@ from voxprior.audio.recording import Recording
 from voxprior.errors import VoxpriorError
 from voxprior_store.blobs import Share
 from voxprior_store.claims import ClaimLost, Commit
-from voxprior_store.errors import problem_of
+from voxprior_store.errors import disk_full, problem_of
 from voxprior_store.records import Blob, Job, Upload
 from voxprior_store.store import Store
 from voxprior_worker.voices import NotDerived, Voices
@@ -64,9 +64,10 @@ class Attempt:
                 log.info("job handed back", extra=facts)
                 if isinstance(stop, SystemExit):
                     raise
-            except Exception:  # MemoryError too, which would otherwise stop the whole worker
+            except Exception as error:  # MemoryError too, which would stop the whole worker
                 log.exception("job crashed", extra=facts)
-                claims.crashed(job)
+                problem = disk_full(error)
+                claims.fail(job, problem) if problem else claims.crashed(job)
 
     def check(self) -> None:
         """Called between blocks of work."""
@@ -78,7 +79,9 @@ class Attempt:
 
     def scratch_file(self) -> IO[bytes]:
         """It has no name, so not even a killed worker leaves speech on the disk."""
-        return self._resources.enter_context(TemporaryFile())
+        file = TemporaryFile()  # noqa: SIM115
+        self._resources.callback(_abandon, file)
+        return file
 
     def open(self, upload: Upload, channel: int | None = None) -> Recording:
         file = self.scratch_file()
@@ -123,3 +126,8 @@ class Attempt:
                 self._lost.set()
             except RedisError:
                 log.warning("lease not renewed", extra={"job": self.job.id})
+
+
+def _abandon(file: IO[bytes]) -> None:
+    with suppress(OSError):  # closing tries again to write what a full disk refused
+        file.close()

@@ -98,9 +98,14 @@ class Voices:
             for id, fields in groupby(stored, lambda field: field.partition("/")[0])
         }
         listed = np.array(list(prints.values()), np.float32)
-        return Gallery(
-            self.recogniser, list(prints), lambda: listed, lambda id: self._voice(tenant, id)
-        )
+
+        def voice(id: str) -> Voice:
+            try:
+                return self._voice(tenant, id)
+            except NotFound:  # deleted just now, so the job starts again without them
+                raise NotDerived from None
+
+        return Gallery(self.recogniser, list(prints), lambda: listed, voice)
 
     def _voice(self, tenant: str, id: str) -> Voice:
         return Voice.total(self.samples(tenant, self._store.speakers.get(tenant, id)))

@@ -1,7 +1,8 @@
 """Write audio in blocks, in the nearest form to the input's that the format has."""
 
+import io
 import os
-from typing import IO, Self
+from typing import IO, Any, Self
 
 import numpy as np
 import soundfile
@@ -22,9 +23,28 @@ WAV_BYTES = 0xFFFF0000  # past this, a WAV file's sizes need RF64
 SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
 
 
-class Encoder:
-    """Writes to a real file, whose errors libsndfile can then report."""
+class _Output(io.FileIO):
+    """Keeps a write's error for later, as libsndfile loses some and garbles the rest."""
 
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__(file.fileno(), "w", closefd=False)
+        self._error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data)
+        try:
+            while rest:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self._error = error
+        return len(data)
+
+    def check(self) -> None:
+        if self._error:
+            raise self._error
+
+
+class Encoder:
     def __init__(self, file: IO[bytes], format: AudioFormat, like: Recording) -> None:
         rate, channels, subtype = like.rate, like.channels, like.source.subtype
         large = like.source.expected_frames * channels * SAMPLE_BYTES[subtype] > WAV_BYTES
@@ -39,9 +59,9 @@ class Encoder:
         self._channels = 1 if format == "mp3" and channels > 2 else channels
         self._resampler = soxr.ResampleStream(rate, self._rate, self._channels, "float64")
         self._resamples = rate != self._rate
-        self._file, self._format, self._frames = file, format, 0
+        self._file, self._format, self._frames = _Output(file), format, 0
         self._sound = soundfile.SoundFile(
-            file.fileno(), "w", self._rate, self._channels, self.subtype, None, container, False
+            self._file, "w", self._rate, self._channels, self.subtype, None, container
         )
 
     def __enter__(self) -> Self:
@@ -50,6 +70,7 @@ class Encoder:
     def __exit__(self, *_: object) -> None:
         with self._sound:
             self.write(np.zeros((0, self._channels)), last=True)
+        self._file.check()
 
     def write(self, samples: np.ndarray, last: bool = False) -> None:
         if samples.shape[1] != self._channels:
@@ -64,6 +85,7 @@ class Encoder:
             samples = steps.astype(np.int16) << (16 - bits)
         for start in range(0, len(samples), WRITE_FRAMES):
             self._sound.write(samples[start : start + WRITE_FRAMES])
+        self._file.check()
         self._frames += len(samples)
 
     def info(self) -> OutputInfo:
@@ -73,5 +95,5 @@ class Encoder:
             sample_rate=self._rate,
             channels=self._channels,
             seconds=self._frames / self._rate,
-            bytes=os.fstat(self._file.fileno()).st_size,
+            bytes=self._file.seek(0, os.SEEK_END),
         )

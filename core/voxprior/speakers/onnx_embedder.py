@@ -24,14 +24,13 @@ def locate(model: str) -> Path:
     """`model` is a file, or a Hugging Face id: `owner/name` or `owner/name/path.onnx`."""
     if Path(model).is_file():
         return Path(model)
-    import httpx
     from huggingface_hub import snapshot_download
 
     owner, _, rest = model.partition("/")
     name, _, file = rest.partition("/")
     try:
         folder = Path(snapshot_download(f"{owner}/{name}", allow_patterns=file or "*.onnx"))
-    except (OSError, ValueError, httpx.HTTPError) as error:
+    except Exception as error:  # the hub's HTTP library, and so its errors, vary by release
         raise _unusable(model, f"it is no file, and no model on Hugging Face ({error})") from None
     found = sorted(folder.rglob(file or "*.onnx"))
     if len(found) != 1:

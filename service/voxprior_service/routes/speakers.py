@@ -53,7 +53,7 @@ def export_speaker(id: SpeakerId, store: StoreArg, tenant: Tenant) -> Response:
     )
 
 
-@router.put("/speakers/{id}/archive", responses=documented(409, 413), openapi_extra=ZIP_BODY)
+@router.put("/speakers/{id}/archive", responses=documented(408, 409, 413), openapi_extra=ZIP_BODY)
 async def import_speaker(
     id: SpeakerId, request: Request, store: StoreArg, tenant: Tenant, replace: bool = False
 ) -> schemas.Speaker:

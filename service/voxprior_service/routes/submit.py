@@ -16,7 +16,7 @@ from voxprior_service.dependencies import StoreArg, Tenant, Wait, v1_router
 from voxprior_service.submission import accept
 from voxprior_store import views
 
-router = v1_router("submit", 400, 409, 413, 415, 429, 500)
+router = v1_router("submit", 400, 408, 409, 413, 415, 429, 500)
 ANSWERS: dict[str, Any] = {
     "status_code": 202,
     "response_model": schemas.Job,
