@@ -103,7 +103,7 @@ def test_the_speaker_and_both_variances_are_recovered(speaker):
     noise = WhiteNoise(noisy, np.full(24, 0.5))
     posterior = joint.infer(noise, PRIOR, *start(24, VOICES.mean(axis=0)), iterations=80)
     assert posterior.states[:, 1 + speaker].min() > 0.99
-    assert np.mean(1 / posterior.signal.noise.precision) == pytest.approx(0.5, rel=0.15)
+    assert np.mean(1 / posterior.signal.observation.precision) == pytest.approx(0.5, rel=0.15)
     assert np.mean(1 / posterior.innovation_precision) == pytest.approx(1, rel=0.15)
     assert np.var(posterior.signal.estimate - clean) < 0.75 * 0.5
 
