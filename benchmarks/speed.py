@@ -3,6 +3,8 @@
 import time
 from functools import partial
 
+import numpy as np
+
 from benchmarks import peers
 from benchmarks.corpus import RATE, Corpus
 from benchmarks.jobs import JOBS, timed
@@ -19,9 +21,9 @@ def library(corpus: Corpus) -> None:
         "RNNoise": partial(peers.rnnoise, samples),
     }
     works |= {str(job): partial(job.in_library, samples, RATE, voices) for job in JOBS}
-    factors: dict[str, float] = {}
-    for name, work in works.items():
-        factors[name] = timed(work, 3, time.process_time) / SECONDS
+    # The best of several rounds, so that a slow moment of the machine counts against nobody.
+    rounds = [[timed(work, 1, time.process_time) for work in works.values()] for _ in range(4)]
+    factors = dict(zip(works, np.min(rounds, axis=0) / SECONDS, strict=True))
     table = Table(
         "Job",
         "Real-time factor",

@@ -101,6 +101,7 @@ def main() -> None:
     )
     for sex, title in [("-f-", "Women against women"), ("-m-", "Men against men")]:
         _row(table, title, own, lambda name, sex=sex: sex in name)
+    _row(table, "Not English", own, lambda name: not name.endswith("-en"))
     speakers = Counter(corpus.group(name) for name in set(own[0]) & set(own[1]))
     for group, _ in sorted(speakers.items(), key=lambda item: (-item[1], item))[:LANGUAGES]:
         _row(table, group, own, lambda name, group=group: corpus.group(name) == group)

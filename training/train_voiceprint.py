@@ -63,7 +63,7 @@ def lesson(examples: Examples, teacher: Teacher, batch_frames: int) -> tuple[Dra
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_corpus_arguments(parser, models.VOICEPRINT)
-    add_loop_arguments(parser, steps=14400, rate=2.5e-3, decay=0.05)
+    add_loop_arguments(parser, steps=14800, rate=2.5e-3, decay=0.05)
     add = parser.add_argument
     add("--voices", type=Path, required=True, help="what `training.gather` made")
     add("--teacher", type=Path, required=True, help="an ONNX file")
