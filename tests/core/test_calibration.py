@@ -30,13 +30,13 @@ def parts(rng, voices, condition):
 
 
 @cache
-def recogniser(speakers):
+def recogniser(speakers, conditions=tuple(CONDITIONS)):
     rng = np.random.default_rng(speakers)
     known = rng.normal(size=(speakers, SIZE))
     takes = [
         Take(str(speaker), f"{enrols}{session}", "", enrols, list(own))
         for enrols in (False, True)
-        for session, condition in enumerate(CONDITIONS * 4)
+        for session, condition in enumerate(conditions * 4)
         for speaker, own in enumerate(parts(rng, known, condition))
     ]
     return Recogniser(EMBEDDER, calibrate(EMBEDDER, takes)[0])
@@ -65,6 +65,14 @@ def test_few_strangers_and_most_enrolled_are_named_among_any_number_of_candidate
     named = scores(30, CLEAN, CLEAN)[:, :candidates] >= recogniser(30).threshold_among(candidates)
     assert named[200:].any(axis=1).mean() < 0.07
     assert named.diagonal().mean() > 0.9
+
+
+def test_a_calibration_on_calls_alone_is_safe_on_wide_band_speech():
+    rng, calls = np.random.default_rng(0), recogniser(30, (CALL,))
+    people = rng.normal(size=(400, SIZE))
+    sides = (parts(rng, people, CLEAN).reshape(400, -1) for _ in "ab")
+    accepted = calls.compare(*sides) >= calls.threshold
+    assert accepted[~np.eye(400, dtype=bool)].mean() < 0.025 < 0.95 < accepted.diagonal().mean()
 
 
 def test_a_cohort_discounts_what_a_microphone_has_in_common():

@@ -45,8 +45,9 @@ def calibrate(embedder: Embedder, takes: Sequence[Take]) -> tuple[Calibration, f
             f"found {len(matched)}. Give each speaker a folder, and each session a file in it.",
         )
     wide, narrow = (_trials(tests, enrolled, embedder.cohort, band) for band in (0, 1))
-    # Where all the speech came by telephone, the narrow band's fit has to serve for both.
-    bands = [(0, wide) if len(set(wide.targets)) == 2 else (1, narrow), (1, narrow)]
+    heard_wide = {take.speaker for take in enrolled if take.parts[0][-1]}
+    calls_only = len(heard_wide) < MIN_SPEAKERS or len(set(wide.targets)) < 2
+    bands = [(1, narrow) if calls_only else (0, wide), (1, narrow)]
     margins = [_margin_weights(trials) for _, trials in bands]
     found = [
         trials._replace(features=trials.features @ w)
@@ -64,7 +65,12 @@ def calibrate(embedder: Embedder, takes: Sequence[Take]) -> tuple[Calibration, f
         for (band, _), weights in zip(bands, margins, strict=True)
     ]
     calibration = Calibration(
-        **dict(fits[0]), model=embedder.version, narrow=fits[1], threshold=threshold, tail=slope
+        **dict(fits[0]),
+        model=embedder.version,
+        narrow=fits[1],
+        calls_only=calls_only,
+        threshold=threshold,
+        tail=slope,
     )
     return calibration, equal_error_rate(margin[targets], margin[~targets])
 

@@ -27,6 +27,7 @@ class Calibration(Fit):
 
     model: str  # the embedder's version
     narrow: Fit | None = None  # release 0.1 fitted none
+    calls_only: bool = False  # it met too little wide-band speech, so all is heard as by telephone
     threshold: float  # at which 1 % of the trials between different speakers were accepted
     tail: float  # a threshold higher by this much accepts e times fewer of them
 

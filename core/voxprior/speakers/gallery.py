@@ -57,7 +57,7 @@ class Gallery:
     def scores(self, prints: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         """Log-likelihood ratios, (prints, speakers)."""
         placed = Placed(self.recogniser, prints)
-        if not placed.wide.all() and (self._placed.wide & ~self._placed.has_narrow).any():
+        if not placed.wide.all() and (self._placed.has_wide & ~self._placed.has_narrow).any():
             raise stale()
         return placed.scores(self._placed)
 

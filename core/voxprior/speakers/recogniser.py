@@ -30,6 +30,7 @@ class Recogniser:
             raise _uncalibrated()
         self.versions = [embedder.version, f"calibration-{models.digest(repr(calibration))}"]
         self.threshold, self._tail = calibration.threshold, calibration.tail
+        self.calls_only = calibration.calls_only
         self.reader: Reader = Reader(embedder, embedder)
         self.fits: list[Fit] = [calibration, calibration.narrow or shipped().fits[1]]
         if not calibration.narrow:  # it has never met a telephone, so the shipped model takes calls
@@ -68,7 +69,8 @@ class Placed:
         self._recogniser, reader = recogniser, recogniser.reader
         rows = np.reshape(prints, (len(prints), reader.wide.size + reader.narrow.size + 4))
         self._parts = reader.split(rows)
-        self.wide, self.has_narrow = is_wide(*self._parts), self._parts[1][:, -1] > 0
+        self.wide = is_wide(*self._parts) & (not recogniser.calls_only)
+        self.has_wide, self.has_narrow = (part[:, -1] > 0 for part in self._parts)
         self._points: dict[int, Points] = {}
 
     def scores(self, others: "Placed") -> np.ndarray:
