@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -75,7 +76,7 @@ def fit(
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 
-    started, history = time.process_time() - seconds, []
+    started, history = time.process_time() - seconds, defaultdict(list)
     steps = range(done + 1, run.steps + 1)
     batches = DataLoader(Batches(draw, run), None, sampler=steps, num_workers=run.loaders)
     for step, batch, drawing in batches:
@@ -94,13 +95,14 @@ def fit(
             average.state_dict().values(), model.state_dict().values(), strict=True
         ):
             mean.copy_(mean + (value - mean) * max(0.004, min(1, 20 / step)))
-        history.append([term.item() for term in terms.values()])
+        for name, term in terms.items():
+            history[name].append(term.item())
         if step % SAVE_EVERY == 0 or step == run.steps:
             seconds = time.process_time() - started
             state = {name: part.state_dict() for name, part in parts.items()}
             _save(run.checkpoint, state | {"step": step, "seconds": seconds})
-            means = zip(terms, np.mean(history, axis=0), strict=True)
-            print(f"step {step}  {seconds:.0f} s", *(f"{k} {v:.4f}" for k, v in means), flush=True)
+            means = (f"{name} {np.mean(values):.4f}" for name, values in history.items())
+            print(f"step {step}  {seconds:.0f} s", *means, flush=True)
             history.clear()
     return average.eval()
 

@@ -77,7 +77,7 @@ def arguments(data, folder, **more):
 
 
 def check_loss_and_resume(recipe, words, folder, monkeypatch):
-    """Six steps, stopped after four and resumed, end with the weights of six in one go."""
+    """Seven steps, stopped after four and resumed, end with the weights of seven in one go."""
     fit, found = loop.fit, {}
 
     def fit_twice(build, draw, loss, run):
@@ -106,9 +106,9 @@ def check_loss_and_resume(recipe, words, folder, monkeypatch):
         return resumed
 
     monkeypatch.setattr(recipe, "fit", fit_twice)
-    monkeypatch.setattr(loop, "SAVE_EVERY", 2)
+    monkeypatch.setattr(loop, "SAVE_EVERY", 4)
     monkeypatch.setattr(loop, "WARM_UP_STEPS", 1)
-    recipe.main([*words, "--steps=6", f"--checkpoint={folder / 'run.pt'}"])
+    recipe.main([*words, "--steps=7", f"--checkpoint={folder / 'run.pt'}"])
     return found["model"]
 
 
