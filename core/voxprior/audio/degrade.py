@@ -2,12 +2,19 @@
 
 import io
 
+import av
 import numpy as np
 import scipy.fft
 import soundfile
 from numpy.random import Generator
 
 from voxprior.dsp.stft import MODEL_RATE as RATE
+
+# The last two predict speech as AMR does, which PyAV cannot encode.
+TELEPHONE_CODECS = {"ULAW": 0.25, "ALAW": 0.1, "GSM610": 0.25, "PCM_16": 0.1}
+TELEPHONE_CODECS |= {"g723_1": 0.15, "libopus": 0.15}
+MOBILE_BIT_RATES = {"g723_1": 6300, "libopus": 7000}
+MAX_CODEC_DELAY = 1200  # samples
 
 
 def diffuse_room(rng: Generator) -> np.ndarray:
@@ -52,8 +59,12 @@ def telephone(rng: Generator, samples: np.ndarray) -> np.ndarray:
     spectrum /= np.sqrt(1 + (hertz / high) ** rng.choice([16, 40, 80]))
     narrow = scipy.fft.irfft(spectrum)
     narrow *= rng.uniform(0.05, 0.9) / (np.abs(narrow).max() + 1e-9)
-    codec = rng.choice(["ULAW", "ALAW", "GSM610", "PCM_16"], p=[0.35, 0.15, 0.35, 0.15])
-    return scipy.fft.irfft(scipy.fft.rfft(coded(narrow, RATE // 2, codec)), len(samples))
+    codec = rng.choice(list(TELEPHONE_CODECS), p=list(TELEPHONE_CODECS.values()))
+    if codec in MOBILE_BIT_RATES:
+        narrow = compressed(narrow, RATE // 2, codec, MOBILE_BIT_RATES[codec])
+    else:
+        narrow = coded(narrow, RATE // 2, codec)
+    return scipy.fft.irfft(scipy.fft.rfft(narrow), len(samples))
 
 
 def coded(samples: np.ndarray, rate: int, codec: str) -> np.ndarray:
@@ -61,3 +72,25 @@ def coded(samples: np.ndarray, rate: int, codec: str) -> np.ndarray:
     soundfile.write(file, samples, rate, codec, format="WAV")
     file.seek(0)
     return soundfile.read(file, len(samples), dtype="float32")[0]
+
+
+def compressed(samples: np.ndarray, rate: int, codec: str, bit_rate: int) -> np.ndarray:
+    """Through one of FFmpeg's lossy codecs and back, with its delay taken out."""
+    file = io.BytesIO()
+    with av.open(file, "w", format="nut") as container:
+        stream = container.add_stream(codec, rate, {"compression_level": "3"}, layout="mono")
+        assert isinstance(stream, av.AudioStream)
+        stream.bit_rate = bit_rate
+        padded = np.pad(samples.astype("f4"), (0, MAX_CODEC_DELAY))
+        frame = av.AudioFrame.from_ndarray(padded[None], format="flt", layout="mono")
+        frame.sample_rate = rate
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    file.seek(0)
+    with av.open(file, "r") as container:
+        convert = av.AudioResampler("flt", "mono", rate)
+        frames = [part for whole in container.decode(audio=0) for part in convert.resample(whole)]
+    heard = np.concatenate([part.to_ndarray()[0] for part in frames])
+    size = scipy.fft.next_fast_len(len(padded), real=True)
+    likeness = scipy.fft.irfft(scipy.fft.rfft(heard, size) * scipy.fft.rfft(padded, size).conj())
+    delay = likeness[:MAX_CODEC_DELAY].argmax()
+    return np.pad(heard, (0, MAX_CODEC_DELAY))[delay : delay + len(samples)]
