@@ -1,14 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCE := core store worker service cli
-export PATH := $(PATH):$(CURDIR)/.venv/programs/bin
+export PATH := $(PATH):$(CURDIR)/.venv/programs/bin:$(CURDIR)/.venv/s3/bin
 
-.PHONY: serve test test-install lint openapi bench redis browser
+.PHONY: serve test test-install lint openapi bench redis browser s3
 
 serve: .venv/.base redis
 	exec $(BIN)/voxprior serve $(ARGS)
 
-test: .venv/.test redis browser
+test: .venv/.test redis browser s3
 	$(BIN)/pytest $(ARGS)
 
 test-install: .venv/.test redis
@@ -23,7 +23,7 @@ lint: .venv/.test
 openapi: .venv/.base
 	$(BIN)/python -m voxprior_service.openapi > openapi/openapi.json
 
-bench: .venv/.bench redis
+bench: .venv/.bench redis s3
 	$(BIN)/python -m benchmarks $(CORPUS) $(ARGS)
 
 redis: | $(BIN)/python
@@ -31,6 +31,9 @@ redis: | $(BIN)/python
 
 browser: | .venv/.test
 	@command -v chromium >/dev/null || scripts/install browser
+
+s3: | $(BIN)/python
+	@command -v weed >/dev/null || scripts/install s3
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -18,6 +18,9 @@ import psutil
 import redis
 import soundfile
 
+from voxprior_store.settings import Settings
+from voxprior_store.store import Store
+
 COMMAND = [os.environ.get("INSTALLED_COMMAND") or str(Path(sys.executable).with_name("voxprior"))]
 Found = TypeVar("Found")
 
@@ -113,12 +116,13 @@ class Service:
         self.settings = {"port": free_port(), "data_dir": self.data, "workers": workers} | settings
         self.port = int(str(self.settings["port"]))
         self.api = Api(self.port)
+        self.variables: dict[str, str] = {}  # others than ours
 
     def __enter__(self) -> Self:
         with self.log.open("a") as log:
             self.process = psutil.Popen(
                 [*COMMAND, "serve"],
-                env=environment(**self.settings),
+                env=environment(**self.settings) | self.variables,
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
@@ -165,9 +169,18 @@ class Service:
         """Those that hold a job, which shows in the nameless files that they have open (Linux)."""
         return [child for child in self.pool() if _has_scratch_file(child)]
 
+    def files(self) -> set[Path]:
+        """In the default file store, without its mark."""
+        return {path for path in self.data.glob("files/*/*") if not path.name.startswith("mark")}
+
     @property
     def redis_url(self) -> str:
         return self.role("api").environ()["VOXPRIOR_REDIS_URL"]
 
     def redis(self) -> redis.Redis:
         return redis.Redis.from_url(self.redis_url)
+
+    def store(self) -> Store:
+        files = self.role("api").environ()["VOXPRIOR_STORAGE_URL"]
+        (store := Store(Settings(redis_url=self.redis_url, storage_url=files))).open()
+        return store

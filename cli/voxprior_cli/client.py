@@ -131,10 +131,10 @@ class Client:
         try:
             while job.status in ("queued", "running"):
                 self._progress(job.progress)
-                job = schemas.Job(**self._call("GET", job.links["self"], params=wait))
+                job = schemas.Job(**self._call("GET", f"/v1/jobs/{job.id}", params=wait))
         except KeyboardInterrupt:
             with suppress(ServerError):
-                self._call("POST", f"{job.links['self']}/cancel")
+                self._call("POST", f"/v1/jobs/{job.id}/cancel")
             raise
         if job.status != "succeeded":
             raise ServerError(job.error or CANCELLED)

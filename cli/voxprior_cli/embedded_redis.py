@@ -22,7 +22,7 @@ SETTINGS = {
     "maxmemory-policy": "noeviction",
     "appendonly": "yes",
     "appendfsync": "always",
-    "save": "",  # snapshots would keep deleted speech
+    "save": "",  # snapshots would keep deleted voiceprints
     "aof-use-rdb-preamble": "no",  # with it, Redis and Valkey cannot open each other's files
 }
 

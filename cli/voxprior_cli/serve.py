@@ -90,6 +90,7 @@ def serve(settings: Settings) -> None:
         address = _claim_address(settings)
         command = [sys.executable, "-P", "-m", "voxprior_cli"]
         environment = {"VOXPRIOR_REDIS_URL": str(settings.redis_url)}
+        environment["VOXPRIOR_STORAGE_URL"] = settings.files_url
         with httpx.Client(base_url=address, trust_env=False) as client:
             launch(
                 Child("worker", [*command, "worker", f"--workers={settings.workers}"], environment),
@@ -130,7 +131,7 @@ def _claim_address(settings: Settings) -> str:
 
 def _answers(store: Store) -> bool:
     with suppress(RedisError):
-        store.check()
+        store.open()
         return True
     return False
 

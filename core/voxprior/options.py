@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from voxprior.errors import InvalidInput
+from voxprior.errors import InvalidInput, LimitExceeded
 
 AudioFormat = Literal["wav", "flac", "opus", "mp3"]
 
@@ -47,6 +47,19 @@ class Limits(BaseModel):
 
     max_seconds: float = Field(4 * 3600, gt=0)
     max_samples: int = Field(4 * 3600 * 48000 * 2, gt=0)
+
+    def check(self, frames: int, rate: int, channels: int) -> None:
+        if frames > self.max_seconds * rate:
+            raise LimitExceeded(
+                "audio_too_long",
+                f"The audio is longer than the limit of {self.max_seconds:g} seconds. Split it.",
+            )
+        if frames * channels > self.max_samples:
+            raise LimitExceeded(
+                "too_many_samples",
+                f"The audio holds more than the limit of {self.max_samples} samples over "
+                "all channels. Split it, or lower its rate.",
+            )
 
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -37,6 +37,7 @@ def create_app(settings: Settings, stopping: Callable[[], bool] = lambda: False)
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        root_path=settings.prefix,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.store, app.state.waiter = store, waiter

@@ -14,12 +14,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from voxprior.errors import VoxpriorError
 from voxprior.schemas import Problem
 from voxprior_service import problems
-from voxprior_store.blobs import Share
+from voxprior_store.records import Account
 from voxprior_store.settings import is_loopback
 from voxprior_store.store import Store
 
 DEFAULT_TENANT = "default"
 LARGE_BODY = 1 << 20  # worth asking Redis about before it is sent
+NEED_THE_STORE = ("/v1", "/readyz", "/metrics")
 RESPONSE_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
@@ -58,11 +59,15 @@ class Guard:
             await send(message)
 
         try:
-            scope.setdefault("state", {})["tenant"] = self._identify(scope["path"], headers)
+            path = _mount(scope, self._store.settings.prefix)
+            tenant = scope.setdefault("state", {})["tenant"] = self._identify(path, headers)
             self._check_size(size := int(headers.get("content-length", 0)))
+            if not self._store.is_open and path.startswith(NEED_THE_STORE):
+                await run_in_threadpool(self._store.open)
             # A repeated request needs no room, so one with a key is judged once it has been read.
-            if size > LARGE_BODY and scope["method"] == "POST" and "idempotency-key" not in headers:
-                await run_in_threadpool(self._check_room, size, scope["path"])
+            posted = scope["method"] == "POST" and "idempotency-key" not in headers
+            if tenant and posted and size > LARGE_BODY:
+                await run_in_threadpool(self._check_room, tenant, size, path)
         except (HTTPException, VoxpriorError, RedisError) as error:
             return await problems.respond(problems.describe(error))(scope, receive, labelled)
         return await self._app(scope, counted, labelled)
@@ -89,11 +94,10 @@ class Guard:
             detail = f"The request is over the limit of {self._limit} bytes. Compress or split it."
             raise refusal(413, "upload_too_large", detail)
 
-    def _check_room(self, size: int, path: str) -> None:
-        self._store.jobs.check_room()
-        self._store.blobs.admit(
-            size, Share.SPEAKERS if path.startswith("/v1/speakers/") else Share.UPLOADS
-        )
+    def _check_room(self, tenant: str, size: int, path: str) -> None:
+        self._store.jobs.check_room(tenant)
+        pool = "speakers" if path.startswith("/v1/speakers/") else "jobs"
+        self._store.budget.admit(Account(pool, tenant), size)
 
 
 def refusal(
@@ -101,6 +105,14 @@ def refusal(
 ) -> HTTPException:
     """The one kind of exception that FastAPI lets through while it parses a body."""
     return HTTPException(status, Problem.new(status, code, detail), headers)  # type: ignore[arg-type]
+
+
+def _mount(scope: Scope, prefix: str) -> str:
+    """The path below `prefix`, whether or not a proxy has taken that off."""
+    path = str(scope["path"])
+    path = path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path
+    scope["root_path"], scope["path"] = prefix, prefix + ("/" if path == prefix else path)
+    return path
 
 
 def _check_local(headers: Headers) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fastapi import FastAPI, Response
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import FileResponse
+from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 WEB = Path(__file__).parent / "web"
@@ -15,16 +15,17 @@ POLICY = "default-src 'self'; img-src 'self' blob:; media-src blob:; base-uri 'n
 def install(app: FastAPI) -> None:
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
-        return FileResponse(WEB / "index.html", headers={"Content-Security-Policy": POLICY})
+        html = (WEB / "index.html").read_text().replace('="/', f'="{app.root_path}/')
+        return HTMLResponse(html, headers={"Content-Security-Policy": POLICY})
 
     @app.get("/docs", include_in_schema=False)
     async def documentation() -> Response:
         return get_swagger_ui_html(
-            openapi_url="/openapi.json",
+            openapi_url="openapi.json",
             title="voxprior API",
-            swagger_js_url="/swagger/swagger-ui-bundle.js",
-            swagger_css_url="/swagger/swagger-ui.css",
-            swagger_favicon_url="/web/icon.svg",
+            swagger_js_url="swagger/swagger-ui-bundle.js",
+            swagger_css_url="swagger/swagger-ui.css",
+            swagger_favicon_url="web/icon.svg",
             swagger_ui_parameters={"validatorUrl": None},
         )
 

@@ -27,7 +27,7 @@ MEANINGS = {
     422: "An option or the audio cannot be used.",
     429: "The queue is full. See Retry-After.",
     500: "The job crashed, or the service is set up wrongly.",
-    503: "Redis is down, or storage or a disk is full. See Retry-After.",
+    503: "Redis or the file store is down, or storage is full. See Retry-After.",
 }
 
 

@@ -4,13 +4,15 @@ import hashlib
 import io
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from fastapi import UploadFile
 
+from voxprior.audio.decode import open_source
 from voxprior.errors import InvalidInput
-from voxprior_store.blobs import Share
-from voxprior_store.records import Job, Upload
+from voxprior_store import sizes
+from voxprior_store.records import Blob, Job, Upload
 from voxprior_store.store import Store
 
 FILENAME_LENGTH = 255
@@ -31,17 +33,30 @@ def accept(
         if earlier := store.jobs.repeated(job):
             return earlier
     _check(store, job)
-    share = Share.SPEAKERS if job.kind == "enrol" else Share.UPLOADS
-    store.jobs.check_room()
-    store.blobs.admit(sum(file.size or 0 for file in files), share)
-    try:
-        for file in files:
-            name = file.filename and file.filename[:FILENAME_LENGTH]
-            job.audio.append(Upload(blob=store.blobs.write(file.file, share), filename=name))
-        job.noise = job.audio.pop() if noise else None
+    store.jobs.check_room(tenant)
+    job.audio = list(map(_upload, audio))
+    job.noise = _upload(noise) if noise else None
+    for file in audio:
+        _plan(store, job, file)
+    with store.intake.reserve(job.account, job.inputs + job.room):
+        for blob, file in zip(job.inputs, files, strict=True):
+            store.blobs.write(blob.id, {"upload": file.file})
         return store.jobs.submit(job)
-    finally:
-        store.blobs.discard(job.inputs)
+
+
+def _upload(file: UploadFile) -> Upload:
+    name = file.filename and file.filename[:FILENAME_LENGTH]
+    return Upload(blob=Blob(size=file.file.seek(0, io.SEEK_END)), filename=name)
+
+
+def _plan(store: Store, job: Job, file: UploadFile) -> None:
+    """From its header, the room that the output needs. A worker says what is wrong with a file."""
+    job.room.append(room := Blob())
+    with suppress(InvalidInput):
+        source = open_source(file.file)
+        store.settings.check(source.expected_frames, source.rate, source.channels)
+        room.size = sizes.most_output(job, source, store.speakers.count_for(job))
+        job.long |= source.expected_frames > store.settings.long_seconds * source.rate
 
 
 def _check(store: Store, job: Job) -> None:
@@ -52,7 +67,7 @@ def _check(store: Store, job: Job) -> None:
             "VOXPRIOR_WEBHOOK_HOSTS.",
         )
     if job.speakers and job.kind != "enrol":
-        store.speakers.require(job.tenant, job.speakers)
+        job.speakers = store.speakers.require(job.tenant, job.speakers)
 
 
 def _fingerprint(fields: dict[str, Any], files: Sequence[UploadFile]) -> str:

@@ -1,1 +1,1 @@
-"""Everything that is kept in Redis. No other package knows the name of a key."""
+"""Everything that is kept, in Redis and in files. No other package knows the name of a key."""

@@ -20,8 +20,7 @@ from voxprior.speakers.limits import (
     check_enough_speech,
     check_kept_seconds,
 )
-from voxprior_store.blobs import Share
-from voxprior_store.records import Enrolment, Speaker
+from voxprior_store.records import Account, Blob, Enrolment, Speaker
 from voxprior_store.store import Store
 
 MAX_BYTES = 32 << 20  # ten minutes of 16-bit samples at 16 kHz are 19 MB
@@ -46,7 +45,8 @@ class Manifest(BaseModel):
 def export(store: Store, tenant: str, id: str) -> bytes:
     speaker, buffer = store.speakers.get(tenant, id), io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(MANIFEST, Manifest(**speaker.model_dump()).model_dump_json(indent=2))
+        manifest = Manifest(**speaker.model_dump() | {"format": 1})
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
         for enrolment in speaker.enrolments:
             archive.writestr(f"{enrolment.id}.flac", store.blobs.read_all(enrolment.speech))
     return buffer.getvalue()
@@ -71,13 +71,13 @@ def restore(store: Store, tenant: str, id: str, data: bytes, replace: bool) -> S
             "invalid_archive", f"This is not an exported speaker: {reason}."
         ) from None
     speaker = Speaker(id=id, name=manifest.name, created_at=manifest.created_at)
-    try:
-        for listed, (samples, seconds) in zip(manifest.enrolments, speech, strict=True):
-            blob = store.blobs.write(io.BytesIO(samples), Share.SPEAKERS)
-            speaker.enrolments.append(Enrolment(**dict(listed), seconds=seconds, speech=blob))
+    for listed, (samples, seconds) in zip(manifest.enrolments, speech, strict=True):
+        blob = Blob(size=len(samples))
+        speaker.enrolments.append(Enrolment(**dict(listed), seconds=seconds, speech=blob))
+    with store.intake.reserve(Account("speakers", tenant), speaker.speech):
+        for blob, (samples, _) in zip(speaker.speech, speech, strict=True):
+            store.blobs.write(blob.id, {"speech": io.BytesIO(samples)})
         store.speakers.put(tenant, speaker, replace=replace)
-    finally:
-        store.blobs.discard(enrolment.speech for enrolment in speaker.enrolments)
     return speaker
 
 

@@ -1,123 +1,107 @@
-"""Files, as hashes of chunks, within the storage budget.
-
-A new blob is pending: it expires unless a record's transaction keeps it. So an upload that never
-becomes a job, and the outputs of a worker that lost its job, leave nothing behind.
-"""
+"""Files as records name them: written before their record, and deleted after it."""
 
 import io
-from collections.abc import Iterable, Iterator
-from enum import Enum
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
 from typing import IO
 
-import numpy as np
-from redis import Redis
+from redis import Redis, RedisError
 from redis.client import Pipeline
 
-from voxprior.audio import flac
-from voxprior.errors import LimitExceeded
-from voxprior_store import keys
+from voxprior.errors import VoxpriorError
+from voxprior_store import keys, ledger
 from voxprior_store.errors import NotFound, Unavailable
-from voxprior_store.records import Blob
+from voxprior_store.files import Files, open_files
+from voxprior_store.records import Blob, new_id
 
-# Just under 1 MiB, which suits the allocator, and whole frames for 1 to 8 channels of 16 bits.
-CHUNK_BYTES = 624 * 1680
-PENDING_SECONDS = 900
-MAXMEMORY_SHARE = 0.8  # Redis must always have room left to record that a job failed
-DISCARD = "if redis.call('HEXISTS', KEYS[1], 'pending') == 1 then redis.call('UNLINK', KEYS[1]) end"
-
-
-class Share(float, Enum):
-    """How full the budget may get through each kind of write, so that none starves the next."""
-
-    UPLOADS = 0.6
-    OUTPUTS = 0.9
-    SPEAKERS = 1.0
+CHUNK_BYTES = 2 << 20
+BATCH = 1000
+MARK = b"This folder belongs to one voxprior Redis, which names every file in it.\n"
 
 
 class Blobs:
-    def __init__(self, redis: Redis, limit: int) -> None:
-        self._redis, self._limit = redis, limit
+    files: Files  # once `open` has returned
 
-    def usage(self) -> tuple[int, int]:
-        """The bytes in use and the budget. Redis counts them, so the figure cannot drift."""
-        memory = self._redis.info("memory")
-        overhead = memory["used_memory"] - memory["used_memory_dataset"]
-        ceiling = (
-            MAXMEMORY_SHARE * memory["maxmemory"] - overhead if memory["maxmemory"] else self._limit
-        )
-        return memory["used_memory_dataset"], int(min(self._limit, ceiling))
+    def __init__(self, redis: Redis, url: str) -> None:
+        self._redis, self._url = redis, url
+        self._identity: dict[str, str] = {}
 
-    def admit(self, size: int, share: Share) -> None:
-        used, budget = self.usage()
-        if size > share * self._limit:
-            raise LimitExceeded(
-                "exceeds_storage",
-                f"{size} bytes can never fit: the storage limit leaves "
-                f"{int(share * self._limit)} for this. Send less, or raise VOXPRIOR_STORAGE_LIMIT.",
-            )
-        if used + size > share * budget:
-            raise Unavailable(
-                "storage_full",
-                "Storage is full. Delete finished jobs or wait for them to expire, and try again.",
-            )
-
-    def write(self, file: IO[bytes], share: Share, pcm_channels: int = 0) -> Blob:
-        blob = Blob(size=file.seek(0, io.SEEK_END), pcm_channels=pcm_channels)
-        key = keys.blob(blob.id)
-        file.seek(0)
+    def open(self) -> None:
+        """Each Redis has a folder to itself. A mark in it proves that all processes share it."""
+        self._redis.hsetnx(keys.FILE_STORE, "folder", new_id())
+        folder = self._redis.hget(keys.FILE_STORE, "folder").decode()
+        self.files = open_files(self._url, folder)
+        if not self._redis.hexists(keys.FILE_STORE, "mark"):
+            self.files.put(mark := f"mark-{new_id()}", [MARK])
+            self._redis.hsetnx(keys.FILE_STORE, "mark", mark)
+        mark = self._redis.hget(keys.FILE_STORE, "mark").decode()
+        self._identity = {"folder": folder, "mark": mark}
         try:
-            for index in range(_chunk_count(blob)):
-                chunk = file.read(CHUNK_BYTES)
-                chunk = _pack(chunk, pcm_channels) if pcm_channels else chunk
-                self.admit(len(chunk), share)
-                fields = {str(index): chunk, "pending": b""}
-                pipe = self._redis.pipeline().hset(key, mapping=fields)
-                pipe.expire(key, PENDING_SECONDS).execute()
-        except Exception:
-            self.discard([blob])
-            raise
-        return blob
+            self.probe()
+        except NotFound:
+            raise VoxpriorError(
+                "wrong_file_store",
+                f"This Redis keeps its files in a folder named {folder}, which {self._url} lacks. "
+                "Give the API and every worker the same VOXPRIOR_STORAGE_URL, with that folder.",
+            ) from None
+
+    def probe(self) -> None:
+        self.files.get(self._identity["mark"], 0, 1)
+
+    def remind(self, pipe: Pipeline) -> None:
+        """For a Redis that lost its data while we ran, and would choose another folder."""
+        for field, value in self._identity.items():
+            pipe.hsetnx(keys.FILE_STORE, field, value)
+
+    def write(self, id: str, parts: Mapping[str, IO[bytes]]) -> dict[str, Blob]:
+        """End to end in one file, which the ledger must have."""
+        blobs, end = {}, 0
+        for name, part in parts.items():
+            blobs[name] = Blob(id=id, offset=end, size=part.seek(0, io.SEEK_END))
+            end += blobs[name].size
+            part.seek(0)
+        chunks = (iter(partial(part.read, CHUNK_BYTES), b"") for part in parts.values())
+        self.files.put(id, chain.from_iterable(chunks))
+        return blobs
 
     def read(self, blob: Blob, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
-        stop = blob.size if stop is None else stop
-        for offset in range(start - start % CHUNK_BYTES, stop, CHUNK_BYTES):
-            chunk = self._redis.hget(keys.blob(blob.id), str(offset // CHUNK_BYTES))
-            if not isinstance(chunk, bytes):
-                raise NotFound("data_gone", "The data has expired or was deleted.")
-            chunk = flac.expand(chunk).tobytes() if blob.pcm_channels else chunk
-            yield chunk[max(start - offset, 0) : stop - offset]
+        """The first chunk is fetched at once, so that a failure comes before any response."""
+        end = blob.end if stop is None else blob.offset + stop
+        chunks = (
+            self._chunk(blob.id, first, min(first + CHUNK_BYTES, end))
+            for first in range(blob.offset + start, end, CHUNK_BYTES)
+        )
+        return chain(list(islice(chunks, 1)), chunks)
 
     def read_all(self, blob: Blob) -> bytes:
         return b"".join(self.read(blob))
 
-    def discard(self, blobs: Iterable[Blob]) -> None:
-        """Erase those still pending. Safe even without knowing if a commit went through."""
-        for blob in blobs:
-            self._redis.eval(DISCARD, 1, keys.blob(blob.id))
+    def disown(self, blobs: Iterable[Blob]) -> None:
+        """For a writer who lost their job, and may have written a file after it was swept."""
+        if ids := dict.fromkeys((blob.id for blob in blobs), 0):
+            self._redis.zadd(keys.FILES, ids, nx=True)
 
+    def sweep(self, until: float = 0) -> None:
+        """Delete what was erased, or is due by `until`. What fails is left for the next sweep."""
+        with suppress(Unavailable, RedisError):
+            while due := self._redis.zrangebyscore(keys.FILES, 0, until, 0, BATCH):
+                self.files.delete(ids := [id.decode() for id in due])
+                ledger.strike_off(pipe := self._redis.pipeline(), ids)
+                pipe.execute()
 
-def require_whole(pipe: Pipeline, blobs: Iterable[Blob]) -> None:
-    """Before a transaction keeps them: pending blobs can expire under a process that stalls."""
-    for blob in blobs:
-        if pipe.hlen(keys.blob(blob.id)) != _chunk_count(blob) + 1:
-            raise Unavailable("data_expired", "Storing took too long, and the data expired. Retry.")
+    def sweep_strays(self) -> None:
+        """Delete files that the ledger lacks, as after a restore from an earlier Redis."""
+        names = (name for name in self.files.names() if name != self._identity["mark"])
+        while batch := list(islice(names, BATCH)):
+            pipe = self._redis.pipeline().zmscore(keys.FILES, batch)
+            dues, mark = pipe.hget(keys.FILE_STORE, "mark").execute()
+            strays = [name for name, due in zip(batch, dues, strict=True) if due is None]
+            if strays and mark == self._identity["mark"].encode():  # or it is another Redis now
+                self.files.delete(strays)
 
-
-def keep(pipe: Pipeline, blobs: Iterable[Blob], until: int | None = None) -> None:
-    for key in (keys.blob(blob.id) for blob in blobs):
-        pipe.hdel(key, "pending")
-        pipe.expireat(key, until) if until else pipe.persist(key)
-
-
-def erase(pipe: Pipeline, blobs: Iterable[Blob]) -> None:
-    for blob in blobs:
-        pipe.delete(keys.blob(blob.id))
-
-
-def _chunk_count(blob: Blob) -> int:
-    return max(1, -(-blob.size // CHUNK_BYTES))
-
-
-def _pack(chunk: bytes, channels: int) -> bytes:
-    whole = chunk + bytes(-len(chunk) % (2 * channels))
-    return flac.compress(np.frombuffer(whole, np.int16).reshape(-1, channels))
+    def _chunk(self, id: str, start: int, stop: int) -> bytes:
+        if len(chunk := self.files.get(id, start, stop)) < stop - start:
+            raise NotFound("data_gone", "The stored file is cut short. Restore it from a backup.")
+        return chunk

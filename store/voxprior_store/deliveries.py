@@ -3,7 +3,7 @@
 from redis import Redis
 
 from voxprior_store import keys
-from voxprior_store.jobs import Jobs
+from voxprior_store.records import clock
 
 PAUSES = (1, 5, 30, 120, 600, 1800, 3600, 7200)  # seconds before each further try
 HOLD_SECONDS = 60  # after which a delivery whose sender vanished is due again
@@ -15,13 +15,13 @@ return due
 
 
 class Deliveries:
-    def __init__(self, redis: Redis, jobs: Jobs) -> None:
-        self._redis, self._jobs = redis, jobs
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
 
     def take(self) -> str | None:
         """The id of a job whose webhook is due, held back from other senders."""
-        clock = self._jobs.clock()
-        due = self._redis.eval(TAKE, 1, keys.WEBHOOKS, str(clock), str(clock + HOLD_SECONDS))
+        time = clock(self._redis)
+        due = self._redis.eval(TAKE, 1, keys.WEBHOOKS, str(time), str(time + HOLD_SECONDS))
         return due.decode() if due else None
 
     def done(self, id: str) -> None:
@@ -33,4 +33,4 @@ class Deliveries:
             self.done(id)
         else:
             pause = max(PAUSES[tries - 1], min(least_pause, PAUSES[-1]))
-            self._redis.zadd(keys.WEBHOOKS, {id: self._jobs.clock() + pause})
+            self._redis.zadd(keys.WEBHOOKS, {id: clock(self._redis) + pause})

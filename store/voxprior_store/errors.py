@@ -1,5 +1,7 @@
 """What the store refuses, and the problem that any error is reported as."""
 
+import logging
+
 from voxprior.errors import (
     InvalidInput,
     LimitExceeded,
@@ -8,6 +10,8 @@ from voxprior.errors import (
     is_disk_full,
 )
 from voxprior.schemas import Problem
+
+log = logging.getLogger("voxprior.store")
 
 
 class NotFound(VoxpriorError):
@@ -35,6 +39,20 @@ STATUSES = [
     (Busy, 429),
     (Unavailable, 503),
 ]
+
+
+def data_gone() -> NotFound:
+    return NotFound("data_gone", "The data has expired or was deleted.")
+
+
+def storage_failure(error: Exception) -> Unavailable:
+    """The cause is logged, as it can name addresses that are no tenant's business."""
+    log.warning("The file store failed: %s", error)
+    if is_disk_full(error):
+        detail = "The disk of the service's file store is full. Try again once it has room."
+        return Unavailable("disk_full", detail)
+    detail = "The file store cannot be reached, or refuses. The service's log says why."
+    return Unavailable("storage_unavailable", detail)
 
 
 def disk_full(error: BaseException | None) -> Problem | None:

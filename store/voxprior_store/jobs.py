@@ -2,37 +2,36 @@
 
 from collections.abc import Callable, Iterator
 from datetime import timedelta
+from functools import partial
+from math import inf
 from typing import Any, TypeVar
 
 from redis import Redis
 from redis.client import Pipeline
 
 from voxprior.schemas import Status
-from voxprior_store import blobs, keys, metrics
+from voxprior_store import keys, ledger, lines, metrics
+from voxprior_store.aliases import Aliases, renamed
 from voxprior_store.errors import Busy, Conflict, NotFound
+from voxprior_store.intake import require_pending
 from voxprior_store.queue import Queue
-from voxprior_store.records import Job, now
+from voxprior_store.records import Job, clock, now
 from voxprior_store.settings import Settings
 
-MESSAGE_CHECK_SECONDS = 5  # how often a queued job's message is looked for
+UNFINISHED = ("queued", "running")
 Outcome = TypeVar("Outcome")
 
 
 class Jobs:
-    def __init__(self, redis: Redis, queue: Queue, settings: Settings) -> None:
-        self._redis, self._queue, self._settings = redis, queue, settings
+    def __init__(self, redis: Redis, queue: Queue, aliases: Aliases, settings: Settings) -> None:
+        self._redis, self._queue, self._aliases, self._settings = redis, queue, aliases, settings
 
-    def clock(self) -> float:
-        """Redis's, which is the one clock that all workers share."""
-        seconds, microseconds = self._redis.time()
-        return seconds + microseconds / 1e6
-
-    def check_room(self) -> None:
-        if self._redis.zcard(keys.ACTIVE) >= self._settings.max_queue:
-            detail = (
-                f"The queue is at its limit of {self._settings.max_queue} jobs. Try again shortly."
+    def check_room(self, tenant: str) -> None:
+        most = self._settings.max_queue
+        if sum(self._redis.zcard(keys.jobs(tenant, status)) for status in UNFINISHED) >= most:
+            raise Busy(
+                "queue_full", f"Your queue is at its limit of {most} jobs. Try again shortly."
             )
-            raise Busy("queue_full", detail)
 
     def submit(self, job: Job) -> Job:
         """Once this returns, the job will end. A repeated idempotency key gives the earlier job."""
@@ -40,13 +39,9 @@ class Jobs:
         def create(pipe: Pipeline) -> Job:
             if earlier := self.repeated(job):
                 return earlier
-            self.check_room()
-            blobs.require_whole(pipe, job.inputs)
-            due = self.clock() + MESSAGE_CHECK_SECONDS
+            require_pending(pipe, job.inputs)
             pipe.multi()
-            save(pipe, job)
-            blobs.keep(pipe, job.inputs)
-            pipe.zadd(keys.ACTIVE, {job.id: due}).zadd(keys.jobs(job.tenant), {job.id: 0})
+            enqueue(pipe, job)
             for key in _idempotency(job):
                 pipe.set(key, job.id)
             return job
@@ -54,13 +49,13 @@ class Jobs:
         watched = [keys.job(job.id), *_idempotency(job)]
         accepted: Job = self._redis.transaction(create, *watched, value_from_callable=True)
         if accepted is job:
-            self._queue.publish(job.id)
+            self._queue.announce_work()
         return accepted
 
     def repeated(self, job: Job) -> Job | None:
         """The job that was submitted with the same idempotency key, or by an unheard commit."""
         id = next(map(self._redis.get, _idempotency(job)), None)
-        earlier = self.find(id.decode() if id else job.id)
+        earlier = self.shown(id.decode() if id else job.id)
         if earlier and earlier.fingerprint != job.fingerprint:
             raise Conflict(
                 "idempotency_key_reused",
@@ -69,24 +64,38 @@ class Jobs:
         return earlier
 
     def find(self, id: str) -> Job | None:
+        """As it is stored."""
         data = self._redis.get(keys.job(id))
         return Job.model_validate_json(data) if data else None
 
-    def get(self, tenant: str, id: str) -> Job:
+    def shown(self, id: str) -> Job | None:
+        """With its speakers' ids, unless it has expired."""
         job = self.find(id)
+        if not job or (job.expires_at and job.expires_at <= now()):
+            return None
+        job.result = renamed(job.result, partial(self._aliases.reveal, job.tenant))
+        return job
+
+    def get(self, tenant: str, id: str) -> Job:
+        job = self.shown(id)
         if not job or job.tenant != tenant:
             raise NotFound("job_not_found", "There is no such job. It may have expired.")
         return job
 
-    def newest_first(self, tenant: str, after: str | None = None) -> Iterator[Job]:
-        while ids := self._redis.zrevrangebylex(
-            keys.jobs(tenant), f"({after}" if after else "+", "-", 0, 100
-        ):
-            yield from self._existing(ids)
+    def newest_first(
+        self, tenant: str, status: Status | None, kind: str | None, after: str | None
+    ) -> Iterator[Job]:
+        index = keys.jobs(tenant, status, kind)
+        while ids := self._redis.zrevrangebylex(index, f"({after}" if after else "+", "-", 0, 100):
+            found = (self.shown(id.decode()) for id in ids)
+            yield from (job for job in found if job and status in (None, job.status))
             after = ids[-1].decode()
 
-    def unfinished(self) -> list[Job]:
-        return self._existing(self._redis.zrange(keys.ACTIVE, 0, -1))
+    def counts(self) -> tuple[int, int]:
+        """How many are queued, and how many running."""
+        pipe = self._redis.pipeline().zcount(keys.ACTIVE, inf, inf).zcard(keys.ACTIVE)
+        queued, unfinished = pipe.execute()
+        return queued, unfinished - queued
 
     def cancel(self, tenant: str, id: str) -> Job:
         """A job that has already finished stays as it is."""
@@ -100,11 +109,15 @@ class Jobs:
         return self.get(tenant, id)
 
     def delete(self, tenant: str, id: str) -> None:
-        job = self.cancel(tenant, id)
-        pipe = self._redis.pipeline()
-        blobs.erase(pipe, job.outputs.values())
-        pipe.delete(keys.job(id), *_idempotency(job))
-        pipe.zrem(keys.jobs(tenant), id).zrem(keys.ENDED, f"{tenant}:{id}").execute()
+        def erase(pipe: Pipeline, job: Job | None) -> None:
+            if job:
+                pipe.multi()
+                _forget(pipe, job)
+                for key in _idempotency(job):
+                    pipe.delete(key)
+
+        self.cancel(tenant, id)
+        self.change(id, erase)
 
     def change(self, id: str, step: Callable[[Pipeline, Job | None], Outcome]) -> Outcome:
         """Compare and set: `step` runs again if anybody else changes the job under it."""
@@ -118,17 +131,16 @@ class Jobs:
         finished = now()
         expires = finished.replace(microsecond=0) + timedelta(seconds=self._settings.result_ttl + 1)
         ending = {"status": status, "finished_at": finished, "expires_at": expires, "token": None}
-        job, until = job.model_copy(update=ending | outcome), int(expires.timestamp())
-        if job.error and job.error.status in (429, 503) and job.idempotency_key:
+        if (error := outcome.get("error")) and error.status in (429, 503) and job.idempotency_key:
             pipe.delete(*_idempotency(job))  # the failure will pass, so a retry is a new job
-            job.idempotency_key = None
-        save(pipe, job)
-        blobs.erase(pipe, job.inputs)
-        blobs.keep(pipe, job.outputs.values(), until)
-        for key in (keys.job(job.id), *_idempotency(job)):
+            outcome["idempotency_key"] = None
+        ledger.erase(pipe, job.inputs + ([] if status == "succeeded" else job.room))
+        job, until = update(pipe, job, room=[], **ending, **outcome), int(expires.timestamp())
+        ledger.keep(pipe, job.account, job.outputs.values(), until)
+        for key in _idempotency(job):
             pipe.expireat(key, until)
-        pipe.zrem(keys.ACTIVE, job.id).zrem(keys.LONG_WAITING, job.id)
-        pipe.srem(keys.LONG_RUNNING, job.id)
+        lines.leave(pipe, job)
+        pipe.zrem(keys.ACTIVE, job.id).srem(keys.LONG_RUNNING, job.id)
         pipe.zadd(keys.ENDED, {f"{job.tenant}:{job.id}": until})
         if job.webhook:
             pipe.zadd(keys.WEBHOOKS, {job.id: 0})
@@ -136,17 +148,48 @@ class Jobs:
         pipe.publish(keys.ENDINGS, job.id)
 
     def forget_expired(self) -> None:
-        for entry in self._redis.zrangebyscore(keys.ENDED, 0, self.clock(), 0, 1000):
+        pipe = self._redis.pipeline()
+        for entry in self._redis.zrangebyscore(keys.ENDED, 0, clock(self._redis), 0, 1000):
             tenant, id = entry.decode().split(":")
-            self._redis.pipeline().zrem(keys.jobs(tenant), id).zrem(keys.ENDED, entry).execute()
+            pipe.zrem(keys.ENDED, entry).zrem(keys.jobs(tenant), id)
+            if job := self.find(id):
+                _forget(pipe, job)
+        pipe.execute()
 
-    def _existing(self, ids: list[bytes]) -> list[Job]:
-        found = self._redis.mget([keys.job(id.decode()) for id in ids]) if ids else []
-        return [Job.model_validate_json(data) for data in found if data]
+
+def enqueue(pipe: Pipeline, job: Job) -> None:
+    save(pipe, job)
+    ledger.keep(pipe, job.account, job.inputs)
+    ledger.promise(pipe, job.account, job.room)
+    lines.join(pipe, job)
+    pipe.zadd(keys.ACTIVE, {job.id: inf})
 
 
-def save(pipe: Pipeline, job: Job) -> None:
+def save(pipe: Pipeline, job: Job, indexed: frozenset[str] = frozenset()) -> None:
     pipe.set(keys.job(job.id), job.model_dump_json())
+    for index in indexed - _indexes(job):
+        pipe.zrem(index, job.id)
+    for index in _indexes(job) - indexed:
+        pipe.zadd(index, {job.id: 0})
+
+
+def update(pipe: Pipeline, job: Job, **changes: Any) -> Job:
+    save(pipe, changed := job.model_copy(update=changes), _indexes(job))
+    return changed
+
+
+def _forget(pipe: Pipeline, job: Job) -> None:
+    ledger.erase(pipe, job.outputs.values())
+    pipe.delete(keys.job(job.id)).zrem(keys.ENDED, f"{job.tenant}:{job.id}")
+    for index in _indexes(job):
+        pipe.zrem(index, job.id)
+
+
+def _indexes(job: Job) -> frozenset[str]:
+    """One for each way of listing it."""
+    found = [keys.jobs(job.tenant, s, k) for s in (None, job.status) for k in (None, job.kind)]
+    enrolled = job.speakers if job.kind == "enrol" else None
+    return frozenset(found + [keys.enrolling(job.tenant, id) for id in enrolled or []])
 
 
 def _idempotency(job: Job) -> list[str]:

@@ -1,11 +1,16 @@
 """The name of every key. Tenants and speaker ids cannot hold `:` or `/`, so names never collide."""
 
 FORMAT = "vp:format"
+MIGRATING = "vp:migrating"
+FILE_STORE = "vp:store"  # the folder that holds this Redis's files, and the mark in it
+FILES = "vp:files"  # by when each is to be deleted
+FILE_SIZES = "vp:files:sizes"
+FILE_TOTALS = "vp:files:totals"
 QUEUE = "vp:queue"  # Celery's list of messages
-ACTIVE = "vp:active"  # unfinished jobs, by when the sweeper should next look at them
+TURNS = "vp:lines"  # by when each was last served
+ACTIVE = "vp:active"  # unfinished jobs, by when their lease runs out
 ENDED = "vp:ended"  # tenant:job, by expiry
 LONG_RUNNING = "vp:long:running"
-LONG_WAITING = "vp:long:waiting"
 SLOTS = "vp:slots"  # warm worker processes, by when their heartbeat runs out
 WEBHOOKS = "vp:webhooks"  # jobs, by when their next delivery is due
 WEBHOOK_TRIES = "vp:webhooks:tries"
@@ -19,16 +24,21 @@ def turn(name: str) -> str:
     return f"vp:turn:{name}"
 
 
-def blob(id: str) -> str:
-    return f"vp:blob:{id}"
+def line(tenant: str, *, long: bool) -> str:
+    return f"vp:line:{'long' if long else 'short'}:{tenant}"
 
 
 def job(id: str) -> str:
     return f"vp:job:{id}"
 
 
-def jobs(tenant: str) -> str:
-    return f"vp:jobs:{tenant}"
+def jobs(tenant: str, status: str | None = None, kind: str | None = None) -> str:
+    return f"vp:jobs:{tenant}:{status or ''}:{kind or ''}".rstrip(":")
+
+
+def enrolling(tenant: str, speaker: str) -> str:
+    """The jobs that enrol one speaker."""
+    return f"vp:enrolling:{tenant}:{speaker}"
 
 
 def idempotency(tenant: str, digest: str) -> str:
@@ -44,7 +54,7 @@ def speakers(tenant: str) -> str:
 
 
 def enrolments(tenant: str) -> str:
-    """A hash with a field `speaker/enrolment` for each. Only release 0.1 reads its values."""
+    """A hash with a field `speaker/enrolment` for each, and no values."""
     return f"vp:voiceprints:{tenant}"
 
 
@@ -53,8 +63,8 @@ def parts(tenant: str, version: str) -> str:
     return f"vp:parts:{tenant}:{version}"
 
 
-def first_release_voices(tenant: str) -> str:
-    return f"vp:voices:{tenant}"
+def aliases(tenant: str) -> str:
+    return f"vp:aliases:{tenant}"
 
 
 def revision(tenant: str) -> str:

@@ -9,7 +9,7 @@ from redis import Redis
 from redis.client import Pipeline
 
 from voxprior_store import keys
-from voxprior_store.records import new_id
+from voxprior_store.records import clock, new_id
 
 UNUSED_SECONDS = 7 * 24 * 3600  # after which a version is forgotten
 Parts = Mapping[str, bytes]  # of one enrolment, by version; opaque to the store
@@ -50,33 +50,24 @@ class DerivedParts:
         return [version.decode() for version in self._redis.zrange(keys.VERSIONS, 0, -1)]
 
     def write(self, pipe: Pipeline, tenant: str, field: str, parts: Parts) -> None:
-        pipe.hsetnx(keys.enrolments(tenant), field, b"")
+        pipe.hset(keys.enrolments(tenant), field, b"")
         for version, part in parts.items():
             pipe.hset(keys.parts(tenant, version), field, part)
-            pipe.zadd(keys.VERSIONS, {version: self._redis.time()[0]})
+            pipe.zadd(keys.VERSIONS, {version: clock(self._redis)})
         pipe.set(keys.revision(tenant), new_id())
 
     def erase(self, pipe: Pipeline, tenant: str, fields: Sequence[str]) -> None:
         names = [keys.parts(tenant, version) for version in self.versions()]
-        for name in (keys.enrolments(tenant), keys.first_release_voices(tenant), *names):
+        for name in (keys.enrolments(tenant), *names):
             pipe.hdel(name, *fields)
         pipe.set(keys.revision(tenant), new_id())
 
     def tidy(self, tenants: Sequence[str], in_use: Sequence[str]) -> None:
-        """Erase the parts of versions that no worker has, and of enrolments that are gone."""
-        clock = self._redis.time()[0]
-        self._redis.zadd(keys.VERSIONS, dict.fromkeys(in_use, clock))
-        for unused in self._redis.zrangebyscore(keys.VERSIONS, 0, clock - UNUSED_SECONDS):
+        """Erase the parts of versions that no worker has."""
+        time = clock(self._redis)
+        self._redis.zadd(keys.VERSIONS, dict.fromkeys(in_use, time))
+        for unused in self._redis.zrangebyscore(keys.VERSIONS, 0, time - UNUSED_SECONDS):
             pipe = self._redis.pipeline().zrem(keys.VERSIONS, unused)
             for tenant in tenants:
                 pipe.unlink(keys.parts(tenant, unused.decode()))
             pipe.execute()
-        for tenant in tenants:
-            for name in (keys.parts(tenant, version) for version in self.versions()):
-                self._redis.eval(ERASE_ORPHANS, 2, name, keys.enrolments(tenant))
-
-
-# Release 0.1, while it serves beside this one, deletes an enrolment and knows nothing of its parts.
-ERASE_ORPHANS = """for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
-    if redis.call('HEXISTS', KEYS[2], field) == 0 then redis.call('HDEL', KEYS[1], field) end
-end"""

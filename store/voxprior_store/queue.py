@@ -1,4 +1,4 @@
-"""Celery, which carries only ids. The job record is the truth, so messages may go astray."""
+"""Celery, whose messages say only that there is work. Records are the truth, so any may be lost."""
 
 import json
 import os
@@ -10,8 +10,7 @@ from redis import Redis, RedisError
 
 from voxprior_store import keys
 
-RUN_JOB, REFRESH_SPEAKERS = "voxprior.run_job", "voxprior.refresh_speakers"
-PREPARE_JOB = "voxprior.prepare_job"
+RUN_JOB, REFRESH_SPEAKERS = "voxprior.run_next_job", "voxprior.refresh_speakers"
 
 
 class Queue:
@@ -50,24 +49,22 @@ class Queue:
         with suppress(OperationalError, RedisError), self.celery.producer_or_acquire() as producer:
             _ = producer.channel.client, self.celery.backend, self.celery.amqp.router
 
-    def publish(self, job_id: str) -> None:
-        self._send(RUN_JOB, job_id)
-
-    def prepare(self, job_id: str) -> None:
-        """Derive the speakers that a job waits for, and then publish it."""
-        self._send(PREPARE_JOB, job_id)
+    def announce_work(self) -> None:
+        self._send(RUN_JOB)
 
     def refresh_speakers(self, tenant: str) -> None:
-        self._send(REFRESH_SPEAKERS, tenant)
-
-    def _send(self, task: str, id: str) -> None:
-        # The sweeper publishes a job again, and workers keep asking for the parts that they lack.
-        with suppress(OperationalError, RedisError):
-            self.celery.send_task(task, [id], task_id=id, ignore_result=True)
+        """Unless that is asked for already."""
+        waiting = map(json.loads, self._redis.lrange(keys.QUEUE, 0, -1))
+        if all(message["headers"].get("id") != tenant for message in waiting):
+            self._send(REFRESH_SPEAKERS, tenant, id=tenant)
 
     def next_message(self) -> object:
         return self._redis.lindex(keys.QUEUE, -1)
 
-    def waiting_ids(self) -> set[str]:
-        messages = self._redis.lrange(keys.QUEUE, 0, -1)
-        return {json.loads(message).get("headers", {}).get("id") for message in messages}
+    def length(self) -> int:
+        return int(self._redis.llen(keys.QUEUE))
+
+    def _send(self, task: str, *arguments: str, id: str | None = None) -> None:
+        # The sweeper announces work again, and workers keep asking for the parts that they lack.
+        with suppress(OperationalError, RedisError):
+            self.celery.send_task(task, arguments, task_id=id, ignore_result=True)

@@ -3,14 +3,15 @@
 import secrets
 import time
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
+from redis import Redis
 
 from voxprior.schemas import Problem, Status
 from voxprior_store.errors import NotFound
 
-FORMAT = 1
+FORMAT = 2
 
 
 def new_id() -> str:
@@ -22,10 +23,33 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def clock(redis: Redis) -> float:
+    """Redis's, which is the one clock that all processes share."""
+    seconds, microseconds = redis.time()
+    return float(seconds + microseconds / 1e6)
+
+
+class Account(NamedTuple):
+    """Who is charged for a file."""
+
+    pool: str  # `jobs` or `speakers`
+    tenant: str
+
+    @property
+    def totals(self) -> list[str]:
+        return [self.pool, f"{self.pool}:{self.tenant}"]
+
+
 class Blob(BaseModel):
+    """A file, or a stretch of one."""
+
     id: str = Field(default_factory=new_id)
     size: int = 0
-    pcm_channels: int = 0  # if set, the bytes are 16-bit audio, and each chunk is kept as FLAC
+    offset: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.size
 
 
 class Upload(BaseModel):
@@ -41,13 +65,15 @@ class Job(BaseModel):
     options: dict[str, Any] = {}  # of the library's class for this kind
     audio: list[Upload] = []
     noise: Upload | None = None
-    speakers: list[str] | None = None  # the candidates, or the one to enrol; empty means all
+    speakers: list[str] | None = None  # the id to enrol, or candidates' aliases; empty means all
     speaker_name: str | None = None
     audio_format: str = "wav"
     reference: str | None = None
     webhook: str | None = None
     idempotency_key: str | None = None  # hashed
     fingerprint: str | None = None  # of the request that came with that key
+    long: bool = False
+    room: list[Blob] = []  # the files that the next attempt may write, one for each of `audio`
 
     status: Status = "queued"
     progress: float = 0
@@ -64,6 +90,10 @@ class Job(BaseModel):
     @property
     def finished(self) -> bool:
         return self.status not in ("queued", "running")
+
+    @property
+    def account(self) -> Account:
+        return Account("speakers" if self.kind == "enrol" else "jobs", self.tenant)
 
     @property
     def inputs(self) -> list[Blob]:
@@ -89,6 +119,10 @@ class Speaker(BaseModel):
     @property
     def speech_seconds(self) -> float:
         return round(sum(enrolment.speech_seconds for enrolment in self.enrolments), 3)
+
+    @property
+    def speech(self) -> list[Blob]:
+        return [enrolment.speech for enrolment in self.enrolments]
 
     @property
     def fields(self) -> list[str]:

@@ -41,6 +41,8 @@ class EnvironmentLimits(BaseSettings, Limits):
 class Settings(EnvironmentLimits):
     redis_url: str | None = Field(None, repr=False)
     data_dir: Path = user_data_path("voxprior")
+    storage_url: str | None = Field(None, pattern=r"^((s3|file)://.+|([^:]|:[^/])+)$")
+    root_path: str = Field("", pattern=r"^(/[\w.~-]+)*/?$")
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=1, le=65535)
     workers: int = Field(min(os.cpu_count() or 1, 4), ge=1)
@@ -48,7 +50,8 @@ class Settings(EnvironmentLimits):
 
     max_upload: ByteSize = ByteSize(1 << 30)
     upload_timeout: float = Field(60, gt=0)
-    storage_limit: ByteSize = ByteSize(4 << 30)
+    storage_limit: ByteSize | None = None
+    tenant_storage_limit: ByteSize | None = None
     max_queue: int = Field(1000, ge=1)
     result_ttl: int = Field(24 * 3600, ge=1)
     lease_seconds: float = Field(15, ge=1)
@@ -60,6 +63,15 @@ class Settings(EnvironmentLimits):
 
     speaker_model: str | None = None
     speaker_calibration: Path | None = None
+
+    @property
+    def files_url(self) -> str:
+        return self.storage_url or str(self.data_dir.expanduser().absolute() / "files")
+
+    @property
+    def prefix(self) -> str:
+        """Of every path, as clients see it."""
+        return self.root_path.rstrip("/")
 
     @cached_property
     def tenants(self) -> dict[str, str]:

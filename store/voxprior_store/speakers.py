@@ -1,21 +1,24 @@
 """Speakers: their records and their kept speech."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from redis import Redis
 from redis.client import Pipeline
 
 from voxprior.speakers.limits import MIN_SPEAKER_SECONDS
-from voxprior_store import blobs, keys
+from voxprior_store import keys, ledger
+from voxprior_store.aliases import DELETED, Aliases
 from voxprior_store.errors import Conflict, NotFound
-from voxprior_store.jobs import Jobs
+from voxprior_store.intake import require_pending
+from voxprior_store.jobs import Jobs, update
 from voxprior_store.parts import DerivedParts, Parts
-from voxprior_store.records import Enrolment, Speaker
+from voxprior_store.records import Account, Enrolment, Job, Speaker
 
 
 class Speakers:
-    def __init__(self, redis: Redis, jobs: Jobs, parts: DerivedParts) -> None:
-        self._redis, self._jobs, self._parts = redis, jobs, parts
+    def __init__(self, redis: Redis, jobs: Jobs, parts: DerivedParts, aliases: Aliases) -> None:
+        self._redis, self._jobs, self._parts, self._aliases = redis, jobs, parts, aliases
 
     def find(self, tenant: str, id: str) -> Speaker | None:
         data = self._redis.get(keys.speaker(tenant, id))
@@ -26,11 +29,18 @@ class Speakers:
             raise _not_enrolled(id)
         return speaker
 
-    def require(self, tenant: str, ids: Sequence[str]) -> None:
-        scores = self._redis.zmscore(keys.speakers(tenant), list(ids))
-        for id, score in zip(ids, scores, strict=True):
-            if score is None:
-                raise _not_enrolled(id)
+    def require(self, tenant: str, ids: Sequence[str]) -> list[str]:
+        """Their aliases."""
+        aliases = self._aliases.hide(tenant, ids)
+        if DELETED in aliases:
+            raise _not_enrolled(ids[aliases.index(DELETED)])
+        return aliases
+
+    def count_for(self, job: Job) -> int:
+        """Among how many the job chooses."""
+        if job.speakers == []:
+            return int(self._redis.zcard(keys.speakers(job.tenant)))
+        return len(job.speakers or [])
 
     def in_order(self, tenant: str, after: str | None = None) -> Iterator[Speaker]:
         while ids := self._redis.zrangebylex(
@@ -59,7 +69,6 @@ class Speakers:
             update={"enrolments": enrolments, "name": addition.name or earlier.name}
         )
         check(speaker)
-        blobs.require_whole(pipe, [enrolment.speech for enrolment in addition.enrolments])
         pipe.multi()
         self._attach(pipe, tenant, speaker, addition, parts)
         return speaker
@@ -71,7 +80,7 @@ class Speakers:
             if earlier and not replace:
                 detail = f"The speaker {speaker.id} exists. Pass replace=true to overwrite."
                 raise Conflict("speaker_exists", detail)
-            blobs.require_whole(pipe, [enrolment.speech for enrolment in speaker.enrolments])
+            require_pending(pipe, speaker.speech)
             pipe.multi()
             if earlier:
                 self._detach(pipe, tenant, earlier)
@@ -97,19 +106,24 @@ class Speakers:
         self._change(tenant, id, drop)
 
     def delete(self, tenant: str, id: str) -> None:
-        """Pending enrolments are cancelled first, or one could bring the speaker back."""
-        pending = [
-            job
-            for job in self._jobs.unfinished()
-            if (job.tenant, job.kind, job.speakers) == (tenant, "enrol", [id])
-        ]
-        for job in pending:
-            self._jobs.cancel(tenant, job.id)
+        """The jobs that enrol them lose their names. Pending ones would bring them back, so end."""
+        pending: list[Job] = []
 
         def erase(pipe: Pipeline, speaker: Speaker | None) -> None:
+            pipe.watch(index := keys.enrolling(tenant, id))
+            ids = [job.decode() for job in pipe.zrange(index, 0, -1)]
+            pipe.watch(index, *map(keys.job, ids))
+            jobs = list(filter(None, map(self._jobs.find, ids)))
+            pending[:] = [job for job in jobs if not job.finished]
+            pipe.multi()
+            for job in jobs:
+                if job.finished:
+                    update(pipe, job, **without_speaker(job))
+                else:
+                    self._jobs.end(pipe, job, "cancelled", **without_speaker(job))
             if speaker:
-                pipe.multi()
                 self._detach(pipe, tenant, speaker)
+                self._aliases.erase(pipe, tenant, id)
                 pipe.delete(keys.speaker(tenant, id)).zrem(keys.speakers(tenant), id)
 
         if not self._change(tenant, id, erase) and not pending:
@@ -142,13 +156,24 @@ class Speakers:
     ) -> None:
         pipe.set(keys.speaker(tenant, speaker.id), speaker.model_dump_json())
         pipe.zadd(keys.speakers(tenant), {speaker.id: 0}).sadd(keys.TENANTS, tenant)
-        blobs.keep(pipe, [enrolment.speech for enrolment in added.enrolments])
+        self._aliases.give(pipe, tenant, speaker.id)
+        ledger.keep(pipe, Account("speakers", tenant), added.speech)
         for field, derived in zip(added.fields, parts, strict=True):
             self._parts.write(pipe, tenant, field, derived)
 
     def _detach(self, pipe: Pipeline, tenant: str, dropped: Speaker) -> None:
         self._parts.erase(pipe, tenant, dropped.fields)
-        blobs.erase(pipe, [enrolment.speech for enrolment in dropped.enrolments])
+        ledger.erase(pipe, dropped.speech)
+
+
+def without_speaker(enrolling: Job) -> dict[str, Any]:
+    return {
+        "speakers": None,
+        "speaker_name": None,
+        "audio": [upload.model_copy(update={"filename": None}) for upload in enrolling.audio],
+        "result": enrolling.result
+        and enrolling.result | {"id": DELETED, "name": None, "enrolments": []},
+    }
 
 
 def _not_enrolled(id: str) -> NotFound:

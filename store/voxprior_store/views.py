@@ -8,10 +8,10 @@ def speaker(record: records.Speaker) -> schemas.Speaker:
     return schemas.Speaker(**record.model_dump(), speech_seconds=record.speech_seconds)
 
 
-def job(record: records.Job) -> schemas.Job:
+def job(record: records.Job, prefix: str = "") -> schemas.Job:
     parts = {name.partition("/")[0] for name in record.outputs}
     parts |= {"rttm"} if "segments" in (record.result or {}) else set()
-    path = f"/v1/jobs/{record.id}"
+    path = f"{prefix}/v1/jobs/{record.id}"
     links = {"self": path} | {part: f"{path}/{part}" for part in sorted(parts)}
     filename = record.audio[0].filename if record.audio else None
     return schemas.Job(**dict(record), links=links, filename=filename)

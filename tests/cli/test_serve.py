@@ -30,7 +30,7 @@ def test_speakers_outlive_results_and_every_way_of_stopping(tmp_path):
             assert job["result"]["speaker"] == "john"
             if number == signal.SIGTERM:
                 until(lambda: service.api.get("/v1/jobs").json()["items"] == [])
-                until(lambda: len(service.redis().keys("vp:blob:*")) == 1)
+                until(lambda: len(service.files()) == 1)
             family = service.process.children(recursive=True)
             service.process.send_signal(number)
             assert service.process.wait(60) == status
@@ -68,10 +68,11 @@ def spawn(tmp_path):
         yield start
 
 
-def test_the_api_and_workers_share_nothing_but_redis(spawn):
+def test_the_api_and_workers_share_nothing_but_redis_and_the_file_store(spawn, tmp_path, command):
     redis_port, api = free_port(), Api(port := free_port())
     url = f"redis://:secret@127.0.0.1:{redis_port}/2"
-    spawn("api", [*COMMAND, "api"], redis_url=url, port=port)
+    shared = {"redis_url": url, "storage_url": (tmp_path / "shared").as_uri()}
+    spawn("api", [*COMMAND, "api"], **shared, port=port)
     until(lambda: api.get("/healthz").is_success)
     for reply in (api.get("/readyz"), api.submit("enhance", clip_bytes("noisy"))):
         assert (reply.status_code, reply.json()["code"], "retry-after" in reply.headers) == (
@@ -93,11 +94,13 @@ def test_the_api_and_workers_share_nothing_but_redis(spawn):
         ],
     )
     until(lambda: api.get("/readyz").json()["code"] == "no_worker")
-    first = spawn("first", [*COMMAND, "worker"], redis_url=url, workers=1)
+    first = spawn("first", [*COMMAND, "worker"], **shared, workers=1)
     api.run("speakers/john/enrolments", clip_bytes("john-enrol"))
     first.terminate()
     assert first.wait(60) == 0
-    spawn("second", [*COMMAND, "worker"], redis_url=url, workers=1)
+    apart = command("worker", redis_url=url, data_dir=tmp_path / "apart")
+    assert (apart.returncode, "same VOXPRIOR_STORAGE_URL" in apart.stderr) == (1, True)
+    spawn("second", [*COMMAND, "worker"], **shared, workers=1)
     job = api.run("enhance", clip_bytes("noisy"), identify=True)
     assert job["result"]["identification"]["speaker"] == "john"
     assert (
@@ -158,7 +161,7 @@ def test_one_url_with_tls_and_options_serves_the_store_and_the_broker(spawn, tmp
 def test_an_unfit_redis_is_refused_at_the_start_by_its_cause(spawn, flags, cause):
     port = start_redis(spawn, *flags.replace("port 0", f"port {free_port()}").split())
     with pytest.raises(VoxpriorError, match=cause):
-        Store(Settings(redis_url=f"redis://127.0.0.1:{port}")).check()
+        Store(Settings(redis_url=f"redis://127.0.0.1:{port}")).open()
 
 
 def test_a_managed_redis_works_and_says_once_that_its_log_is_not_rewritten(spawn, tmp_path):
@@ -174,4 +177,4 @@ def test_a_managed_redis_works_and_says_once_that_its_log_is_not_rewritten(spawn
                 stats("commandstats").get("cmdstat_bgrewriteaof", {}).get("rejected_calls", 0) > 1
             )
         )
-        assert service.log.read_text().count("Deleted speech stays") == 1
+        assert service.log.read_text().count("Deleted voiceprints stay") == 1

@@ -158,13 +158,14 @@ def test_deleted_speech_leaves_every_file(keyed):
         except FileNotFoundError:  # the log was rewritten under us
             return on_disk(needle)
 
-    red, redis = client(keyed, "red"), keyed.redis()
-    earlier, upload = set(redis.keys("vp:blob:*")), encoded(hiss(16000, 0.1))
+    red = client(keyed, "red")
+    earlier, upload = keyed.files(), encoded(hiss(16000, 0.1))
     red.run("speakers/forgotten/enrolments", clip_bytes("cori-enrol"))
     job = red.run("enhance", upload)
-    kept = [redis.hget(key, "0") for key in set(redis.keys("vp:blob:*")) - earlier]
-    needles = [data[len(data) // 2 :][:48] for data in kept if data.startswith(b"fLaC")]
-    assert len(needles) == 2
+    until(lambda: len(keyed.files() - earlier) == 2)  # the uploads have gone
+    needles = [path.read_bytes()[999:1047] for path in keyed.files() - earlier]
+    needles += [b"forgotten"]
+    assert len(needles) == 3
     assert all(map(on_disk, needles))
     red.delete("/v1/speakers/forgotten")
     red.delete(job["links"]["self"])

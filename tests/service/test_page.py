@@ -2,31 +2,15 @@
 
 import base64
 import re
-import shutil
 
 import pytest
 import soundfile
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from benchmarks.harness import Service, encoded
+from benchmarks.harness import Service
 from tests.audio import EXAMPLES, clip, clip_bytes
 
 expect.set_options(timeout=30000)
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    microphone = tmp_path_factory.mktemp("microphone") / "john.wav"
-    microphone.write_bytes(encoded(clip("john-enrol", 48000), 48000))
-    flags = [
-        "--use-fake-ui-for-media-stream",
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={microphone}",
-        "--disable-quic",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
 
 @pytest.fixture

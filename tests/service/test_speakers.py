@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,7 @@ from benchmarks.channels import telephone
 from benchmarks.harness import encoded, until
 from benchmarks.length import peak_megabytes
 from tests.audio import clip, clip_bytes, hiss
+from voxprior_store import keys
 
 ENROL, LINE = clip_bytes("ljspeech-enrol"), clip_bytes("ljspeech-line")
 
@@ -86,10 +88,10 @@ def test_a_sample_stays_if_too_little_speech_would_be_left(api, linda):
     ids=["short", "one-silent", "one-bad", "long"],
 )
 def test_a_refused_enrolment_stores_nothing(service, audio, code):
-    blobs = set(service.redis().keys("vp:blob:*"))
+    blobs = service.files()
     assert service.api.submit("speakers/refused/enrolments", audio).json()["code"] == code
     assert service.api.get("/v1/speakers/refused").status_code == 404
-    until(lambda: set(service.redis().keys("vp:blob:*")) <= blobs, 10)
+    until(lambda: service.files() <= blobs, 10)
 
 
 def test_export_and_import_round_trip(api, linda):
@@ -170,3 +172,40 @@ def test_speakers_are_listed_in_pages(api, linda):
         "linda",
     ]
     assert second["next"] is None
+
+
+def test_a_deleted_speaker_leaves_every_result_even_of_a_job_under_way(service):
+    api, line = service.api, clip_bytes("ljspeech-line")
+    sample = ("lovelace.flac", clip_bytes("ljspeech-enrol"))
+    jobs = [api.run("speakers/lovelace/enrolments", sample, name="Lady Lovelace")]
+    jobs += [api.run("identify", line, method=method) for method in ("voiceprint", "joint")]
+    jobs += [api.run("enhance", line, candidates=["lovelace", "john"])]
+    assert all("lovelace" in json.dumps(job["result"]) for job in jobs)
+    long = encoded(np.resize(clip("ljspeech-line"), 200 * 16000))
+    running = api.start("identify", long, method="joint", candidates=["lovelace", "john"])
+    until(lambda: api.job(running)["progress"])
+    assert api.delete("/v1/speakers/lovelace").status_code == 204
+    assert api.job(running)["status"] == "running"
+
+    jobs.append(finished := api.ended(running))
+    assert [best["speaker"] for best in finished["result"]["candidates"]] == ["_deleted", "john"]
+    for job in jobs:
+        shown = [api.get(link).content for link in job["links"].values()]
+        stored = [service.redis().get(keys.job(job["id"]))]
+        for data in shown + stored:
+            assert b"ovelace" not in data and "ovelace".encode("utf-32-le") not in data
+    blob = service.store().jobs.find(jobs[1]["id"]).outputs["posteriors/arrays"]
+    assert "ovelace".encode("utf-32-le") not in service.store().blobs.read_all(blob)
+
+
+def test_jobs_succeed_while_other_speakers_come_and_go(api):
+    archive, line = api.get("/v1/speakers/cori/archive").content, clip_bytes("john-line")
+    ids = []
+    for number in range(12):
+        api.put(f"/v1/speakers/passing{number}/archive", content=archive).raise_for_status()
+        method, named = ["voiceprint", "mfcc", "joint"][number % 3], [f"passing{number}", "john"]
+        ids.append(api.start("identify", line, method=method, candidates=named[: number % 2 * 2]))
+        api.delete(f"/v1/speakers/passing{number - 1}")
+    api.delete("/v1/speakers/passing11")
+    results = [api.ended(id) for id in ids]
+    assert {(job["attempts"], job["result"]["speaker"]) for job in results} == {(1, "john")}

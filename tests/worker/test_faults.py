@@ -180,6 +180,6 @@ def test_a_job_that_always_crashes_fails_after_three_attempts_and_harms_no_other
 
 def test_only_json_messages_are_run(service):
     store = Store(Settings(redis_url=service.redis_url))
-    store.queue.celery.send_task(RUN_JOB, ["any"], serializer="pickle")
+    store.queue.celery.send_task(RUN_JOB, serializer="pickle")
     until(lambda: "Refusing to deserialize" in service.log.read_text())
     assert service.api.run("activity", clip_bytes("noisy"))["status"] == "succeeded"

@@ -4,8 +4,8 @@ import httpx
 import numpy as np
 import pytest
 
-from benchmarks.harness import Service, encoded, until
-from tests.audio import clip, clip_bytes, hiss
+from benchmarks.harness import Api, Service, encoded, until
+from tests.audio import clip, clip_bytes
 
 NOISY = clip_bytes("noisy")
 # Never left to finish: minutes of work, from a small upload.
@@ -14,9 +14,7 @@ ENDLESS = encoded(np.zeros(3 * 3600 * 8000, np.int16), 8000, "FLAC")
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    with Service(
-        tmp_path_factory.mktemp("load"), workers=2, max_queue=4, storage_limit="12MB"
-    ) as running:
+    with Service(tmp_path_factory.mktemp("load"), workers=2, max_queue=4) as running:
         yield running
 
 
@@ -33,12 +31,7 @@ def test_short_jobs_do_not_wait_behind_long_ones_which_take_their_turns(api):
     until(lambda: api.job(first)["progress"])
     second = api.start("activity", ENDLESS)
     assert api.run("activity", NOISY)["status"] == "succeeded"
-    until(
-        lambda: (
-            (job := api.job(second))["started_at"]
-            and (job["status"], job["attempts"]) == ("queued", 0)
-        )
-    )
+    assert (api.job(second)["status"], api.job(second)["attempts"]) == ("queued", 0)
     assert api.job(first)["status"] == "running"
     api.post(f"/v1/jobs/{first}/cancel")
     assert until(lambda: (job := api.job(second))["progress"] and job)["attempts"] == 1
@@ -49,7 +42,7 @@ def test_cancelling_frees_the_worker_and_erases_the_audio(service, api):
     until(lambda: api.job(id)["progress"])
     assert api.post(f"/v1/jobs/{id}/cancel").json()["status"] == "cancelled"
     until(lambda: not service.busy_children(), 20)
-    assert (api.job(id)["status"], service.redis().keys("vp:blob:*")) == ("cancelled", [])
+    assert (api.job(id)["status"], service.files()) == ("cancelled", set())
 
 
 def test_a_full_queue_refuses_and_recovers(api):
@@ -60,35 +53,6 @@ def test_a_full_queue_refuses_and_recovers(api):
     assert api.start("activity", ENDLESS, headers=key) == ids[-1]
     api.post(f"/v1/jobs/{ids[-1]}/cancel")
     assert api.run("activity", NOISY)["status"] == "succeeded"
-
-
-def test_full_storage_refuses_jobs_but_not_speakers_and_recovers(api):
-    audio, jobs = encoded(hiss(400000, 0.1), subtype="FLOAT"), []
-    while (reply := api.submit("enhance", audio)).status_code == 200 and len(jobs) < 20:
-        jobs.append(reply.json())
-    assert (reply.status_code, reply.json()["code"], "retry-after" in reply.headers) == (
-        503,
-        "storage_full",
-        True,
-    )
-    assert "job" not in reply.json()
-    api.run("speakers/john/enrolments", encoded(clip("john-enrol", 48000), 48000, subtype="FLOAT"))
-    api.delete("/v1/speakers/john")
-    for job in jobs:
-        api.delete(job["links"]["self"])
-    assert api.submit("enhance", audio).status_code == 200
-
-
-def test_what_could_never_fit_is_too_large(api):
-    reply = api.submit("enhance", bytes(9_000_000))
-    assert (reply.status_code, reply.json()["code"]) == (413, "exceeds_storage")
-
-
-def test_an_output_that_does_not_fit_fails_its_job_and_leaves_nothing(service, api):
-    audio = encoded(np.zeros(100 * 48000), 48000, "FLAC", subtype="PCM_24")
-    problem = api.submit("enhance", audio, method="codebook").json()
-    assert (problem["code"], api.job(problem["job"])["status"]) == ("storage_full", "failed")
-    until(lambda: not service.redis().keys("vp:blob:*"), 20)
 
 
 def test_a_redis_near_its_maxmemory_refuses_before_accepting(service, api):
@@ -128,3 +92,21 @@ def test_deleting_a_speaker_cancels_their_pending_enrolments(service, api):
     worker.resume()
     api.run("activity", NOISY)
     assert (api.job(id)["status"], api.get("/v1/speakers/late").status_code) == ("cancelled", 404)
+
+
+def test_tenants_take_turns_and_each_has_a_queue_of_its_own(tmp_path):
+    keys = {"many": "m" * 24, "one": "o" * 24}
+    api_keys = ",".join(map(":".join, keys.items()))
+    with Service(tmp_path, api_keys=api_keys, max_queue=12, long_seconds=3) as service:
+        many, one = (Api(service.port, key) for key in keys.values())
+        for audio in (encoded(clip("noisy")[:16000]), NOISY):  # short jobs, and then long ones
+            service.role("worker").suspend()
+            crowd = [many.start("activity", audio) for _ in range(12)]
+            assert many.submit("activity", audio).status_code == 429
+            id = one.start("activity", audio)
+            service.role("worker").resume()
+            started, others = (
+                one.ended(id)["started_at"],
+                [many.ended(x)["started_at"] for x in crowd],
+            )
+            assert (others == sorted(others), started < others[1]) == (True, True)

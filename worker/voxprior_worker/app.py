@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from voxprior import models
 from voxprior.speakers.recogniser import load_recogniser
 from voxprior_store.logs import configure_logs
-from voxprior_store.queue import PREPARE_JOB, REFRESH_SPEAKERS, RUN_JOB
+from voxprior_store.queue import REFRESH_SPEAKERS, RUN_JOB
 from voxprior_store.settings import Settings
 from voxprior_store.store import Store
 from voxprior_worker.attempt import Attempt
@@ -39,7 +39,7 @@ def run_worker(settings: Settings) -> None:
     warnings.filterwarnings("ignore", module=r"celery\.")
     threadpool_limits(1)
     store = Store(settings, patient=True)
-    store.check()
+    store.open()
     recogniser = load_recogniser(settings.speaker_model, settings.speaker_calibration)
     warm_up(recogniser)  # compiles once, here, for all the children
     models.session.cache_clear()  # ONNX Runtime's sessions must not cross a fork
@@ -47,22 +47,10 @@ def run_worker(settings: Settings) -> None:
     vitals = Vitals(settings.workers, FROZEN_LEASES * settings.lease_seconds)
 
     @celery.task(name=RUN_JOB, shared=False)
-    def run_job(id: str) -> None:
-        if job := store.claims.claim(id):
+    def run_next_job() -> None:
+        if job := store.claims.claim():
             Attempt(store, voices, job, lambda: bool(vitals.stopping.value)).run(handle)
-
-    @celery.task(name=PREPARE_JOB, shared=False)
-    def prepare_job(id: str) -> None:
-        if not (job := store.jobs.find(id)) or job.status != "queued":
-            return
-        try:
-            more = voices.derive_some(job.tenant, job.speakers or [])
-        except Exception:  # or the job would wait for ever
-            log.exception("speaker not derived", extra={"job": id})
-            if claim := store.claims.claim(id):
-                store.claims.crashed(claim)
-        else:
-            (store.queue.prepare if more else store.queue.publish)(id)
+            store.claims.announce_waiting()
 
     @celery.task(name=REFRESH_SPEAKERS, shared=False)
     def refresh_speakers(tenant: str) -> None:
@@ -94,6 +82,7 @@ def run_worker(settings: Settings) -> None:
         sender.timer.call_repeatedly(1, vitals.loop_turned)  # in the loop that takes messages
         _repeat(BEAT_SECONDS, lambda: vitals.replace_frozen(sender.pool.info["processes"]))
         _repeat(1, lambda: _sweep(store))
+        _repeat(1, store.sweep_files)
         _repeat(TIDY_SECONDS, lambda: store.parts.tidy(store.speakers.tenants(), voices.versions))
         for _sender in range(WEBHOOK_SENDERS if settings.webhook_hosts else 0):
             _repeat(0.5, lambda: deliver_due(store))
@@ -123,6 +112,7 @@ def _slot_name() -> str:
 def _sweep(store: Store) -> None:
     if store.take_turn("sweep", 0.9):
         store.claims.recover()
+        store.claims.announce_waiting()
         store.jobs.forget_expired()
         store.purge_log()
 

@@ -1,22 +1,25 @@
 """One worker's attempt at one job, from its claim to its commit."""
 
+import io
 import logging
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from functools import partial
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, TypeVar
 
 from redis import RedisError
 
 from voxprior.audio.decode import open_source
 from voxprior.audio.recording import Recording
 from voxprior.errors import VoxpriorError
-from voxprior_store.blobs import Share
+from voxprior_store import sizes
+from voxprior_store.budget import ACCEPTED_SLACK
 from voxprior_store.claims import ClaimLost, Commit
-from voxprior_store.errors import disk_full, problem_of
+from voxprior_store.errors import Unavailable, disk_full, problem_of
 from voxprior_store.records import Blob, Job, Upload
 from voxprior_store.store import Store
 from voxprior_worker.voices import NotDerived, Voices
@@ -24,6 +27,8 @@ from voxprior_worker.voices import NotDerived, Voices
 log = logging.getLogger("voxprior.worker")
 RENEW_SECONDS = 0.5
 STALL_RENEWALS = 1200  # ten minutes within one block of work, which should take seconds
+OUTAGE_SECONDS, FULL_DISK_SECONDS = 600, 30  # for which a job waits for its storage
+Outcome = TypeVar("Outcome")
 
 
 class Stopping(Exception):
@@ -38,7 +43,7 @@ class Attempt:
         self.outputs: dict[str, Blob] = {}
         self._stopping = stopping
         self._resources = ExitStack()
-        self._progress, self._long, self._idle_renewals = 0.0, False, 0
+        self._progress, self._idle_renewals = 0.0, 0
         self._lost, self._over = threading.Event(), threading.Event()
 
     def run(self, handle: Callable[["Attempt"], Commit]) -> None:
@@ -46,9 +51,13 @@ class Attempt:
         facts = {"job": job.id, "kind": job.kind, "attempt": job.attempts}
         threading.Thread(target=self._keep_lease, daemon=True).start()
         with suppress(ClaimLost), self._resources:
+            self._resources.callback(self.store.blobs.sweep)
+            self._resources.callback(self.store.blobs.disown, job.room)
             self._resources.callback(self._over.set)
             try:
-                claims.succeed(job, handle(self), self.outputs)
+                self.store.blobs.sweep()  # what a dead attempt left may be in the way
+                commit = self._prepared(handle)
+                claims.succeed(job, commit, self.outputs)
                 seconds = round(time.monotonic() - started, 3)
                 log.info("job succeeded", extra=facts | {"seconds": seconds})
             except ClaimLost:
@@ -57,7 +66,7 @@ class Attempt:
                 claims.fail(job, problem_of(error))
                 log.info("job failed", extra=facts | {"code": error.code})
             except NotDerived:
-                claims.hand_back(job, unprepared=True)
+                claims.hand_back(job, last=True)
                 log.info("job waits for its speakers", extra=facts)
             except (Stopping, SystemExit) as stop:
                 claims.hand_back(job)
@@ -68,6 +77,10 @@ class Attempt:
                 log.exception("job crashed", extra=facts)
                 problem = disk_full(error)
                 claims.fail(job, problem) if problem else claims.crashed(job)
+
+    @property
+    def speakers(self) -> list[str]:
+        return self.store.aliases.reveal(self.job.tenant, self.job.speakers or [])
 
     def check(self) -> None:
         """Called between blocks of work."""
@@ -85,9 +98,13 @@ class Attempt:
 
     def open(self, upload: Upload, channel: int | None = None) -> Recording:
         file = self.scratch_file()
-        for chunk in self.store.blobs.read(upload.blob):
-            self.check()
-            file.write(chunk)
+
+        def fetch() -> None:
+            for chunk in self.store.blobs.read(upload.blob, file.tell()):
+                self.check()
+                file.write(chunk)
+
+        self._patiently(fetch)
 
         def report(fraction: float) -> None:
             self.check()
@@ -99,18 +116,50 @@ class Attempt:
         limits = self.store.settings
         recording = Recording(open_source(file), channel=channel, limits=limits, progress=report)
         self._mind_length(recording.expected_seconds)
+        if upload in self.job.audio:
+            speakers = self.store.speakers.count_for(self.job)
+            self._make_room(upload, sizes.most_output(self.job, recording.source, speakers))
         return recording
 
-    def write(self, file: IO[bytes], share: Share = Share.OUTPUTS, pcm_channels: int = 0) -> Blob:
-        """The blob is erased again unless the job's commit keeps it."""
+    def write(self, upload: Upload, parts: Mapping[str, IO[bytes]]) -> dict[str, Blob]:
+        """All that was made of one upload. It is erased again unless the job's commit keeps it."""
         self.check()
-        blob = self.store.blobs.write(file, share, pcm_channels)
-        self._resources.callback(self.store.blobs.discard, [blob])
-        return blob
+        room = self._make_room(upload, sum(part.seek(0, io.SEEK_END) for part in parts.values()))
+        return self._patiently(lambda: self.store.blobs.write(room.id, parts))
+
+    def _prepared(self, handle: Callable[["Attempt"], Commit]) -> Commit:
+        try:
+            return handle(self)
+        except NotDerived:
+            self._patiently(lambda: self.voices.derive_some(self.job.tenant, self.speakers))
+            raise
+
+    def _make_room(self, upload: Upload, size: int) -> Blob:
+        job = self.job
+        room = job.room[job.audio.index(upload)]
+        if size > room.size:
+            held = sum(blob.size for blob in job.inputs + job.room)
+            admit = partial(self.store.budget.admit, job.account, held + size - room.size)
+            self._patiently(lambda: admit(entered=held, slack=ACCEPTED_SLACK))
+            room.size = size
+            self.store.claims.resize_room(job)
+        return room
+
+    def _patiently(self, work: Callable[[], Outcome]) -> Outcome:
+        started = time.monotonic()
+        while True:
+            try:
+                return work()
+            except Unavailable as error:
+                patience = FULL_DISK_SECONDS if error.code == "disk_full" else OUTAGE_SECONDS
+                if time.monotonic() - started > patience:
+                    raise
+            self._lost.wait(1)
+            self.check()
 
     def _mind_length(self, seconds: float) -> None:
-        if seconds > self.store.settings.long_seconds and not self._long:
-            self._long = True
+        if seconds > self.store.settings.long_seconds and not self.job.long:
+            self.job.long = True
             if not self.store.claims.enter_long_lane(self.job):
                 raise ClaimLost
 
@@ -121,7 +170,7 @@ class Attempt:
                 log.error("job stalled", extra={"job": self.job.id})
                 os._exit(1)  # only ending the process frees a stuck decoder
             try:
-                self.store.claims.renew(self.job, self._progress)
+                self.store.claims.renew(self.job, progress=self._progress)
             except ClaimLost:
                 self._lost.set()
             except RedisError:

@@ -16,7 +16,6 @@ from voxprior.speakers.limits import check_enough_speech, check_kept_seconds
 from voxprior.speakers.recogniser import Recogniser
 from voxprior.speakers.voice import Voice
 from voxprior_store import views
-from voxprior_store.blobs import Share
 from voxprior_store.claims import Commit
 from voxprior_store.records import Enrolment, Speaker
 from voxprior_worker.attempt import Attempt
@@ -35,12 +34,13 @@ def enrol(attempt: Attempt) -> Commit:
         check_kept_seconds(held + recording.expected_seconds)
         kept = keep_speech(recording)
         voices.append(voice := derive_voice(kept, recogniser, lambda _: attempt.check()))
+        stored = attempt.write(upload, {"speech": io.BytesIO(flac.compress(kept))})
         addition.enrolments.append(
             Enrolment(
                 filename=upload.filename,
                 seconds=len(kept) / MODEL_RATE,
                 speech_seconds=voice.speech_seconds,
-                speech=attempt.write(io.BytesIO(flac.compress(kept)), Share.SPEAKERS),
+                speech=stored["speech"],
             )
         )
 

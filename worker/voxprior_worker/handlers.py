@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import partial
 from typing import IO, cast
 
+import numpy as np
 from redis.client import Pipeline
 
 from voxprior.jobs import kinds
@@ -12,6 +13,7 @@ from voxprior.options import AudioFormat, parse
 from voxprior.pipeline.pictures import Spectrograms
 from voxprior.pipeline.task import Task
 from voxprior_store import arrays
+from voxprior_store.aliases import renamed
 from voxprior_store.claims import Commit
 from voxprior_worker.attempt import Attempt
 from voxprior_worker.enrolment import enrol
@@ -24,7 +26,7 @@ def handle(attempt: Attempt) -> Commit:
         return enrol(attempt)
     kind = kinds.find(job.kind)
     options = parse(kind.options, job.options)
-    gallery = None if job.speakers is None else attempt.voices.gallery(job.tenant, job.speakers)
+    gallery = None if job.speakers is None else attempt.voices.gallery(job.tenant, attempt.speakers)
     recording = attempt.open(job.audio[0], options.channel)
     files: dict[str, IO[bytes]] = defaultdict(attempt.scratch_file)
     task = Task(
@@ -36,18 +38,20 @@ def handle(attempt: Attempt) -> Commit:
     )
     run = partial(kind.run, options=options)
     if kind.makes_audio:
-        file = attempt.scratch_file()
-        result = task.encode(run, file, cast(AudioFormat, job.audio_format))
-        packs = job.audio_format == "wav" and recording.source.subtype == "PCM_16"
-        attempt.outputs["audio"] = attempt.write(file, pcm_channels=recording.channels * packs)
+        result = task.encode(run, files["audio"], cast(AudioFormat, job.audio_format))
     else:
         result = run(task)
+    hide, posteriors = partial(attempt.store.aliases.hide, job.tenant), task.labels["posteriors"]
+    if gallery and "states" in posteriors:
+        named = [state for state in posteriors["states"][1:].tolist() if state in gallery.names]
+        aliases = dict(zip(named, hide(named), strict=True))
+        posteriors["states"] = np.array([aliases.get(x, x) for x in posteriors["states"]])
     for name, labels in (task.labels | {"plot": pictures.arrays()}).items():
         files[f"{name}/arrays"] = io.BytesIO(arrays.to_npz(labels))
-    attempt.outputs |= {name: attempt.write(file) for name, file in files.items()}
+    attempt.outputs = attempt.write(job.audio[0], files)
 
     def commit(pipe: Pipeline) -> dict[str, object]:
         pipe.multi()
-        return result.model_dump(mode="json")
+        return dict(renamed(result.model_dump(mode="json"), hide))
 
     return commit

@@ -38,9 +38,13 @@ class Voices:
         self._complete: dict[str, object] = {}  # the revision at which nothing was missing
 
     def gallery(self, tenant: str, names: Sequence[str]) -> Gallery:
-        """Of the speakers in `names`, or of all the tenant's if it is empty."""
+        """Of those in `names` who are still enrolled, or of all the tenant's if it is empty."""
         if names:
-            return Gallery.of(self.recogniser, {name: self._voice(tenant, name) for name in names})
+            found = filter(None, (self._store.speakers.find(tenant, name) for name in names))
+            voices = {speaker.id: Voice.total(self.samples(tenant, speaker)) for speaker in found}
+            if not voices:
+                raise NotFound("speaker_not_found", "Each speaker that the job names was deleted.")
+            return Gallery.of(self.recogniser, voices)
         revision = self._store.parts.revisions([tenant])[tenant]
         cached = self._galleries.pop(tenant, None)
         if not cached or cached[0] != revision:
@@ -67,11 +71,11 @@ class Voices:
                 continue
             if not self._store.parts.missing(tenant, self.versions):
                 self._complete[tenant] = revision
-            elif tenant not in self._store.queue.waiting_ids():
+            else:
                 self._store.queue.refresh_speakers(tenant)
 
-    def derive_some(self, tenant: str, names: Sequence[str] = ()) -> bool:
-        """Derive missing parts from the kept speech, of `names` or of anybody. Are more left?"""
+    def derive_some(self, tenant: str, names: Sequence[str] = ()) -> None:
+        """Derive missing parts from the kept speech, of `names` or of anybody."""
         missing = self._store.parts.missing(tenant, self.versions)
         wanted = [field for field in missing if field.partition("/")[0] in names or not names]
         random.shuffle(wanted)  # so that workers seldom derive the same one
@@ -83,7 +87,6 @@ class Voices:
             except NotFound:
                 if field in self._store.parts.missing(tenant, self.versions):  # else it was deleted
                     raise
-        return bool(wanted)
 
     def _derive(self, tenant: str, id: str, enrolment_id: str) -> None:
         enrolment = self._store.speakers.get(tenant, id).enrolment(enrolment_id)
@@ -100,15 +103,11 @@ class Voices:
         listed = np.array(list(prints.values()), np.float32)
 
         def voice(id: str) -> Voice:
-            try:
-                return self._voice(tenant, id)
-            except NotFound:  # deleted just now, so the job starts again without them
-                raise NotDerived from None
+            if not (speaker := self._store.speakers.find(tenant, id)):
+                raise NotDerived  # deleted just now, so the job starts again without them
+            return Voice.total(self.samples(tenant, speaker))
 
         return Gallery(self.recogniser, list(prints), lambda: listed, voice)
-
-    def _voice(self, tenant: str, id: str) -> Voice:
-        return Voice.total(self.samples(tenant, self._store.speakers.get(tenant, id)))
 
 
 def _arrays(parts: Sequence[bytes | None]) -> list[np.ndarray]:

@@ -23,7 +23,7 @@ CALL_SECONDS = 10  # for the whole call, however slowly the answer drips
 
 def deliver_due(store: Store) -> None:
     while id := store.deliveries.take():
-        job = store.jobs.find(id)
+        job = store.jobs.shown(id)
         # The operator may have struck the host off the list since the job was accepted.
         wanted = job and job.webhook and store.settings.allows_webhook(job.webhook)
         pause = asyncio.run(_post(job, store.settings)) if job and wanted else None
@@ -32,7 +32,7 @@ def deliver_due(store: Store) -> None:
 
 async def _post(job: Job, settings: Settings) -> float | None:
     """Returns the least pause before another try, or None if there should be none."""
-    data = views.job(job).model_dump(mode="json")
+    data = views.job(job, settings.prefix).model_dump(mode="json")
     body = json.dumps({"type": f"job.{job.status}", "timestamp": data["finished_at"], "data": data})
     message_id, timestamp = f"msg_{job.id}", str(int(time.time()))
     signature = hmac.digest(

@@ -10,6 +10,7 @@ import soxr
 
 from voxprior.audio.limiter import limit
 from voxprior.audio.recording import Recording
+from voxprior.audio.source import SAMPLE_BYTES
 from voxprior.options import AudioFormat
 from voxprior.results import OutputInfo
 
@@ -20,7 +21,6 @@ LOSSY_RATES = {
 FLAC_SUBTYPES = {"PCM_U8": "PCM_S8", "PCM_16": "PCM_16"}
 WRITE_FRAMES = 1 << 14  # one large write of Ogg overflows libsndfile's stack
 WAV_BYTES = 0xFFFF0000  # past this, a WAV file's sizes need RF64
-SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
 
 
 class _Output(io.FileIO):

@@ -7,7 +7,7 @@ import numpy as np
 from voxprior.audio.source import Source
 from voxprior.dsp.chunks import Chunk, chunks
 from voxprior.dsp.stft import hop_length
-from voxprior.errors import InvalidInput, LimitExceeded
+from voxprior.errors import InvalidInput
 from voxprior.options import Limits
 from voxprior.results import AudioInfo, Notice
 
@@ -49,7 +49,7 @@ class Recording:
         self.frames = 0
         self._picked = slice(None) if channel is None else slice(channel, channel + 1)
         self._clipped = False
-        self._check_length(source.expected_frames)
+        self.limits.check(source.expected_frames, source.rate, source.channels)
 
     @property
     def expected_seconds(self) -> float:
@@ -62,7 +62,7 @@ class Recording:
             block = whole[:, self._picked]
             self._check_values(block)
             self.frames += len(block)
-            self._check_length(self.frames)
+            self.limits.check(self.frames, self.rate, self.source.channels)
             yield block
         if not self.frames:
             raise InvalidInput("empty_audio", "The audio holds no samples.")
@@ -99,17 +99,3 @@ class Recording:
             # Three equal samples in a row: a single one is only a normalised peak.
             flat = (block[1:] == block[:-1]) & (np.abs(block[1:]) >= 0.98)
             self._clipped = bool((flat[1:] & flat[:-1]).any())
-
-    def _check_length(self, frames: int) -> None:
-        if frames > self.limits.max_seconds * self.rate:
-            raise LimitExceeded(
-                "audio_too_long",
-                f"The audio is longer than the limit of {self.limits.max_seconds:g} seconds. "
-                "Split it.",
-            )
-        if frames * self.source.channels > self.limits.max_samples:
-            raise LimitExceeded(
-                "too_many_samples",
-                f"The audio holds more than the limit of {self.limits.max_samples} samples over "
-                "all channels. Split it, or lower its rate.",
-            )

@@ -8,6 +8,7 @@ import numpy as np
 from voxprior.errors import InvalidInput
 
 BLOCK_FRAMES = 1 << 16
+SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
 
 
 class Source(Protocol):

@@ -19,6 +19,7 @@ class Kind:
     run: Callable[..., Result]  # of `task` and `options`; its docstring is the help
     speakers: type[Nobody] = Nobody  # how a request names enrolled speakers
     takes_noise: bool = False
+    makes_psd: bool = False
 
     @property
     def help(self) -> str:
@@ -37,7 +38,14 @@ KINDS = {
             "identify", identify.IdentifyOptions, identify.IdentifyResult, identify.run, Candidates
         ),
         Kind("verify", verify.VerifyOptions, verify.VerifyResult, verify.run, Claim),
-        Kind("noise", noise.NoiseOptions, noise.NoiseResult, noise.run, takes_noise=True),
+        Kind(
+            "noise",
+            noise.NoiseOptions,
+            noise.NoiseResult,
+            noise.run,
+            takes_noise=True,
+            makes_psd=True,
+        ),
         Kind("activity", activity.ActivityOptions, activity.ActivityResult, activity.run),
     ]
 }

@@ -28,26 +28,27 @@ def list_jobs(
     limit: Limit = 50,
 ) -> schemas.Page[schemas.Job]:
     """Newest first."""
-    jobs = store.jobs.newest_first(tenant, after)
-    found, next = page(
-        (j for j in jobs if status in (None, j.status) and kind in (None, j.kind)), limit
-    )
-    return schemas.Page[schemas.Job](items=list(map(views.job, found)), next=next)
+    found, next = page(store.jobs.newest_first(tenant, status, kind, after), limit)
+    items = [views.job(job, store.settings.prefix) for job in found]
+    return schemas.Page[schemas.Job](items=items, next=next)
 
 
 @router.get("/jobs/{id}")
-async def read_job(job: JobArg, request: Request, wait: Wait = 0) -> schemas.Job:
+async def read_job(job: JobArg, request: Request, store: StoreArg, wait: Wait = 0) -> schemas.Job:
     """The answer is 200 whatever the job's status."""
-    return views.job(await request.app.state.waiter.wait(job, wait))
+    return views.job(await request.app.state.waiter.wait(job, wait), store.settings.prefix)
 
 
 @router.post("/jobs/{id}/cancel")
 def cancel_job(id: str, store: StoreArg, tenant: Tenant) -> schemas.Job:
     """A job that has finished stays as it is."""
-    return views.job(store.jobs.cancel(tenant, id))
+    job = store.jobs.cancel(tenant, id)
+    store.blobs.sweep()
+    return views.job(job, store.settings.prefix)
 
 
 @router.delete("/jobs/{id}", status_code=204)
 def delete_job(id: str, store: StoreArg, tenant: Tenant) -> None:
     """Cancel the job if need be, and erase it with its audio."""
     store.jobs.delete(tenant, id)
+    store.blobs.sweep()

@@ -1,6 +1,5 @@
 """Health and metrics. They need no key, and show nothing of any tenant."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -33,7 +32,8 @@ async def health() -> dict[str, str]:
 
 @router.get("/readyz", responses=documented(503))
 def readiness(store: StoreArg) -> dict[str, str | int]:
-    """Redis answers, and at least one warm worker is taking work."""
+    """Redis and the file store answer, and at least one warm worker is taking work."""
+    store.blobs.probe()
     if not (slots := len(store.claims.slots())):
         raise Unavailable("no_worker", "No worker is taking work. One may still be warming up.")
     return {"status": "ready", "workers": slots}
@@ -52,13 +52,13 @@ class _Totals(Collector):
         self._store = store
 
     def collect(self) -> Iterator[Metric]:
-        statuses = Counter(job.status for job in self._store.jobs.unfinished())
-        used, budget = self._store.blobs.usage()
+        queued, running = self._store.jobs.counts()
+        used, budget = self._store.budget.usage()
         for name, text, level in [
-            ("queue_depth", "Jobs waiting for a worker", statuses["queued"]),
-            ("jobs_running", "Jobs held by a worker", statuses["running"]),
+            ("queue_depth", "Jobs waiting for a worker", queued),
+            ("jobs_running", "Jobs held by a worker", running),
             ("workers", "Warm worker processes", len(self._store.claims.slots())),
-            ("storage_used_bytes", "Data held in Redis", used),
+            ("storage_used_bytes", "Held or reserved in the file store", used),
             ("storage_limit_bytes", "The storage budget", budget),
         ]:
             yield GaugeMetricFamily(f"voxprior_{name}", text, level)

@@ -87,6 +87,8 @@ def read_rttm(job: JobArg) -> str:
 
 def _npz(store: Store, job: Job, name: str) -> Response:
     labels, rows = _arrays(store, job, name), store.blobs.read(_output(job, f"{name}/rows"))
+    if "states" in labels:
+        labels["states"] = np.array(store.aliases.reveal(job.tenant, labels["states"].tolist()))
     body = arrays.stream_npz(name, labels, rows)
     return StreamingResponse(body, headers=attachment(f"{job.id}-{name}.npz"), media_type=NPZ)
 

@@ -35,14 +35,16 @@ def read_speaker(id: SpeakerId, store: StoreArg, tenant: Tenant) -> schemas.Spea
 
 @router.delete("/speakers/{id}", status_code=204)
 def delete_speaker(id: SpeakerId, store: StoreArg, tenant: Tenant) -> None:
-    """Erase the speaker's models and speech, and cancel their pending enrolments."""
+    """Erase their models, speech and name, in earlier results too. Pending enrolments end."""
     store.speakers.delete(tenant, id)
+    store.blobs.sweep()
 
 
 @router.delete("/speakers/{id}/enrolments/{enrolment}", status_code=204, responses=documented(409))
 def delete_enrolment(id: SpeakerId, enrolment: str, store: StoreArg, tenant: Tenant) -> None:
     """Drop one wrong sample."""
     store.speakers.drop_enrolment(tenant, id, enrolment)
+    store.blobs.sweep()
 
 
 @router.get("/speakers/{id}/archive", response_class=Response, responses=binary(ZIP))

@@ -48,12 +48,13 @@ class Submitter:
         )
         await self.request.close()  # frees the spooled files, before what may be a long wait
         job = await self.request.app.state.waiter.wait(job, self.wait)
-        headers = {"Location": f"/v1/jobs/{job.id}"}
+        view = views.job(job, self.store.settings.prefix)
+        headers = {"Location": view.links["self"]}
         if self.wait and job.finished and job.status != "succeeded":
             problem = (job.error or CANCELLED).model_copy(update={"job": job.id})
             return problems.respond(problem, headers)
         status = 200 if self.wait and job.finished else 202
-        return Response(views.job(job).model_dump_json(), status, headers, "application/json")
+        return Response(view.model_dump_json(), status, headers, "application/json")
 
     async def _refuse_strays(self, form: forms.JobForm) -> None:
         """FastAPI would drop these without a word, and the job would not be what was asked for."""

@@ -1,6 +1,7 @@
 // The HTTP API, with the key asked for when the service wants one.
 import { $ } from "./dom.js";
 
+const ROOT = new URL("..", import.meta.url); // behind a proxy, it has a prefix
 let asking = null;
 const storedKey = () => sessionStorage.getItem("apiKey");
 
@@ -23,7 +24,7 @@ function askForKey() {
 
 export async function call(path, options = {}) {
   const headers = storedKey() ? { Authorization: `Bearer ${storedKey()}` } : {};
-  const reply = await fetch(path, { ...options, headers }).catch((error) => {
+  const reply = await fetch(new URL(path, ROOT), { ...options, headers }).catch((error) => {
     throw error.name === "AbortError" ? error : new Error("The service cannot be reached.");
   });
   if (reply.status === 401) return askForKey().then(() => call(path, options));

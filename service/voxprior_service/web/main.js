@@ -6,7 +6,7 @@ import * as player from "./player.js";
 import { recording, setUpSource } from "./source.js";
 
 const TOO_SHORT = "Not enough speech to tell";
-const speakerPath = (id) => `/v1/speakers/${encodeURIComponent(id)}`;
+const speakerPath = (id) => `v1/speakers/${encodeURIComponent(id)}`;
 const decibels = (value, unit) => (value === null ? "none" : `${value.toFixed(1)} ${unit}`);
 let running = new AbortController();
 
@@ -53,8 +53,8 @@ const enhance = () =>
     const method = $("method").value;
     // `joint` would name one of the speakers even for a stranger.
     const identify = $("speakers").children.length > 0 && method !== "joint";
-    const { result, links } = await run("/v1/enhance", { method, identify });
-    const noise = (await run("/v1/noise")).result;
+    const { result, links } = await run("v1/enhance", { method, identify });
+    const noise = (await run("v1/noise")).result;
     const paths = [links.audio, `${links.self}/spectrograms/input`, `${links.self}/spectrograms/enhanced`];
     const [audio, before, after] = await Promise.all(paths.map((path) => localUrl(path, signal)));
     show(
@@ -71,7 +71,7 @@ const enhance = () =>
 
 const identify = () =>
   act("Identifying", async (run) => {
-    const { result } = await run("/v1/identify");
+    const { result } = await run("v1/identify");
     const headlines = { identified: `This is ${result.speaker}`, unknown: "Nobody who is enrolled" };
     show(
       headlines[result.decision] ?? TOO_SHORT,
@@ -84,7 +84,7 @@ const identify = () =>
 
 const verify = (speaker) =>
   act("Verifying", async (run) => {
-    const { result } = await run("/v1/verify", { speaker });
+    const { result } = await run("v1/verify", { speaker });
     const headlines = { accepted: `Accepted as ${speaker}`, rejected: `Rejected: not ${speaker}` };
     const score = result.score === null ? "" : `Score ${result.score.toFixed(1)}, threshold ${result.threshold.toFixed(1)}. `;
     show(headlines[result.decision] ?? TOO_SHORT, `${score}A replayed or cloned voice can match too.`, result.warnings);
@@ -113,7 +113,7 @@ function speakerRow({ id, name, speech_seconds }) {
 }
 
 async function listSpeakers(after) {
-  const { items, next } = await read(`/v1/speakers?limit=50${after ? `&after=${encodeURIComponent(after)}` : ""}`);
+  const { items, next } = await read(`v1/speakers?limit=50${after ? `&after=${encodeURIComponent(after)}` : ""}`);
   $("speakers")[after ? "append" : "replaceChildren"](...items.map(speakerRow));
   $("nobody").hidden = $("speakers").children.length > 0;
   $("more").hidden = !next;
