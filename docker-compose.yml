@@ -1,6 +1,8 @@
+# Needs Docker Compose 2.24 or later.
 # Set VOXPRIOR_API_KEYS and REDIS_PASSWORD (letters and digits), then:
 #   docker compose up --scale worker=4
 # Any other VOXPRIOR_* setting can go in a file named .env beside this one.
+# docs/deployment.md has the settings for `--profile s3`.
 
 x-voxprior: &voxprior
   build: .
@@ -15,6 +17,9 @@ x-voxprior: &voxprior
   environment:
     VOXPRIOR_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD}@redis:6379/0
     VOXPRIOR_API_KEYS: ${VOXPRIOR_API_KEYS:?set VOXPRIOR_API_KEYS=tenant:key}
+  volumes:
+    - files:/data
+    - ./models:/models:ro  # for VOXPRIOR_SPEAKER_MODEL and VOXPRIOR_SPEAKER_CALIBRATION
   depends_on:
     redis:
       condition: service_healthy
@@ -62,5 +67,17 @@ services:
       interval: 5s
       start_period: 120s
 
+  s3:
+    profiles: [s3]
+    image: chrislusf/seaweedfs:4.18
+    restart: unless-stopped
+    command: [server, -s3, -ip=s3, -master.volumeSizeLimitMB=1024, -volume.max=0]
+    environment:
+      AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-voxprior}
+      AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-${REDIS_PASSWORD}}
+    volumes: ["s3:/data"]
+
 volumes:
+  files:
   redis:
+  s3:
