@@ -57,6 +57,7 @@ class ObjectStore:
 
     def _stores(self) -> bool:
         with suppress(BotoCoreError, ClientError):
-            self._bucket.put_object(Key="ready", Body=bytes(1 << 20)).delete()
+            for _ in range(3):  # it takes one write, and then stalls for its first 15 s
+                self._bucket.put_object(Key="ready", Body=b"?").delete()
             return True
         return False

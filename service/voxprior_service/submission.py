@@ -33,7 +33,6 @@ def accept(
         if earlier := store.jobs.repeated(job):
             return earlier
     _check(store, job)
-    store.jobs.check_room(tenant)
     job.audio = list(map(_upload, audio))
     job.noise = _upload(noise) if noise else None
     for file in audio:

@@ -14,7 +14,7 @@ from voxprior.errors import VoxpriorError
 from voxprior_store import keys, ledger
 from voxprior_store.errors import NotFound, Unavailable
 from voxprior_store.files import Files, open_files
-from voxprior_store.records import Blob, new_id
+from voxprior_store.records import FORMAT, Blob, new_id
 
 CHUNK_BYTES = 2 << 20
 BATCH = 1000
@@ -52,6 +52,7 @@ class Blobs:
 
     def remind(self, pipe: Pipeline) -> None:
         """For a Redis that lost its data while we ran, and would choose another folder."""
+        pipe.setnx(keys.FORMAT, FORMAT)
         for field, value in self._identity.items():
             pipe.hsetnx(keys.FILE_STORE, field, value)
 

@@ -42,12 +42,11 @@ class Claims:
             pipe.zrem(line, id)
             if not job or job.status != "queued":
                 return None
-            lines.leave(pipe, job)
             pipe.zadd(keys.TURNS, {line: clock(self._redis)})
             taken = {"status": "running", "attempts": job.attempts + 1, "token": token}
             return self._lease(pipe, job, **taken, started_at=now())
 
-        while found := lines.first(self._redis, long_too=self._long_room() > 0):
+        while found := self._next():
             if job := self._jobs.change(found[1], partial(take, *found)):
                 return job
         return None
@@ -104,7 +103,7 @@ class Claims:
     def announce_waiting(self) -> None:
         """Make up for messages that went astray, or came while their job could not start."""
         short, long = lines.lengths(self._redis)
-        for _ in range(short + min(long, self._long_room()) - self._queue.length()):
+        for _ in range(short + (long and min(long, self._long_room())) - self._queue.length()):
             self._queue.announce_work()
 
     def announce_slot(self, name: str) -> None:
@@ -119,6 +118,12 @@ class Claims:
         """The warm worker processes."""
         names = self._redis.zrangebyscore(keys.SLOTS, clock(self._redis), inf)
         return [name.decode() for name in names]
+
+    def _next(self) -> tuple[str, str] | None:
+        found = lines.first(self._redis, long_too=True)
+        if found and found[0].startswith(lines.LONG) and not self._long_room():
+            return lines.first(self._redis, long_too=False)
+        return found
 
     def _long_room(self, transaction: Pipeline | None = None) -> int:
         """Long jobs may fill all slots but one."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from math import inf
 
 from redis import Redis, RedisError
 from redis.client import Pipeline
@@ -11,7 +10,7 @@ from voxprior_store import keys, ledger
 from voxprior_store.blobs import Blobs
 from voxprior_store.budget import Budget
 from voxprior_store.errors import Unavailable
-from voxprior_store.records import FORMAT, Account, Blob, clock
+from voxprior_store.records import Account, Blob, clock
 
 PENDING_SECONDS = 900
 SLOWEST_BYTES_PER_SECOND = 500_000
@@ -27,9 +26,9 @@ class Intake:
         size = sum(blob.size for blob in blobs)
         self._budget.admit_record()
         self._budget.admit(account, size)
-        pipe = self._redis.pipeline().setnx(keys.FORMAT, FORMAT)
+        pipe = self._redis.pipeline()
         self._blobs.remind(pipe)
-        until = clock(self._redis) + PENDING_SECONDS + size / SLOWEST_BYTES_PER_SECOND
+        until = clock(self._redis) + PENDING_SECONDS + size // SLOWEST_BYTES_PER_SECOND
         ledger.promise(pipe, account, blobs, until)
         pipe.execute()
         try:
@@ -38,13 +37,14 @@ class Intake:
         except RedisError:
             raise  # the record may be on its way still, so they are left to expire
         except BaseException:
-            self._drop_untaken(blobs)
+            self._drop_untaken(blobs, until)
             raise
-        self._drop_untaken(blobs)
+        self._drop_untaken(blobs, until)
 
-    def _drop_untaken(self, blobs: Sequence[Blob]) -> None:
+    def _drop_untaken(self, blobs: Sequence[Blob], until: float) -> None:
+        """A record gives them another term, and its job may even have ended by now."""
         dues = self._redis.zmscore(keys.FILES, [blob.id for blob in blobs])
-        if untaken := [blob for blob, due in zip(blobs, dues, strict=True) if due != inf]:
+        if untaken := [blob for blob, due in zip(blobs, dues, strict=True) if due == until]:
             ledger.erase(pipe := self._redis.pipeline(), untaken)
             pipe.execute()
             self._blobs.sweep()

@@ -18,7 +18,6 @@ from voxprior_store.queue import Queue
 from voxprior_store.records import Job, clock, now
 from voxprior_store.settings import Settings
 
-UNFINISHED = ("queued", "running")
 Outcome = TypeVar("Outcome")
 
 
@@ -27,8 +26,9 @@ class Jobs:
         self._redis, self._queue, self._aliases, self._settings = redis, queue, aliases, settings
 
     def check_room(self, tenant: str) -> None:
-        most = self._settings.max_queue
-        if sum(self._redis.zcard(keys.jobs(tenant, status)) for status in UNFINISHED) >= most:
+        most, pipe = self._settings.max_queue, self._redis.pipeline(transaction=False)
+        pipe.zcard(keys.jobs(tenant, "queued")).zcard(keys.jobs(tenant, "running"))
+        if sum(pipe.execute()) >= most:
             raise Busy(
                 "queue_full", f"Your queue is at its limit of {most} jobs. Try again shortly."
             )
@@ -39,6 +39,7 @@ class Jobs:
         def create(pipe: Pipeline) -> Job:
             if earlier := self.repeated(job):
                 return earlier
+            self.check_room(job.tenant)
             require_pending(pipe, job.inputs)
             pipe.multi()
             enqueue(pipe, job)

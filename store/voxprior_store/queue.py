@@ -35,6 +35,7 @@ class Queue:
             worker_proc_alive_timeout=120,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
+            broker_url="redis://store",  # a placeholder, as our transport reads `url` below
             broker_transport="voxprior_store.broker:Transport",
             broker_transport_options={
                 "url": url,

@@ -104,6 +104,11 @@ class Store:
                 if self.take_turn("unpurged", 30 * 24 * 3600):
                     log.warning("Deleted voiceprints stay in Redis's log, as it refuses: %s", error)
 
+    def sweep_jobs(self) -> None:
+        self.claims.recover()
+        self.claims.announce_waiting()
+        self.jobs.forget_expired()
+
     def sweep_files(self) -> None:
         if self.take_turn("files", 0.9):
             self.blobs.sweep(clock(self._redis))

@@ -158,7 +158,8 @@ CALLS = [telephone, call_at_48_khz, crudely_upsampled, call_under_hiss]
 @pytest.mark.parametrize("name", ["john", "cori", "ljspeech"])
 def test_a_call_is_known_by_its_spectrum_and_not_its_rate(channel, name):
     samples, rate = channel(clip(f"{name}-line"))
-    assert is_narrow(learned(Spectra(samples, hop_length(rate)))) == (channel in CALLS)
+    found = learned(Spectra(samples, hop_length(rate)))
+    assert is_narrow(found.wideband_speech(found.talking)) == (channel in CALLS)
 
 
 @pytest.mark.parametrize("enrolled_by", [as_recorded, telephone])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from benchmarks.harness import Api, Service, encoded, until
 from tests.audio import clip, clip_bytes, hiss
 from voxprior_store import keys, ledger
-from voxprior_store.records import Account, Blob
+from voxprior_store.records import Account, Blob, Job, Upload
 
 KEYS = {"red": "r" * 24, "blue": "b" * 24}
 SMALL_IN_LARGE_OUT = encoded(np.zeros(10 * 48000), 48000, "FLAC", subtype="PCM_24")
@@ -129,6 +129,16 @@ def test_a_dead_attempts_file_goes_and_a_job_waits_for_a_full_disk(service, tena
     job = red.ended(id)
     assert (job["status"], job["attempts"]) == ("succeeded", 2)
     assert first.id not in {path.name for path in service.files()}
+
+
+def test_a_job_that_ends_before_its_submission_returns_keeps_its_output(service, tenants):
+    store, audio = service.store(), clip_bytes("noisy")
+    upload = Upload(blob=Blob(size=len(audio)))
+    job = Job(tenant="red", kind="enhance", audio=[upload], room=[Blob()])
+    with store.intake.reserve(job.account, job.inputs + job.room):
+        store.blobs.write(upload.blob.id, {"upload": io.BytesIO(audio)})
+        link = tenants[0].ended(store.jobs.submit(job).id)["links"]["audio"]
+    assert tenants[0].get(link).status_code == 200
 
 
 def test_files_that_no_record_names_are_deleted_but_not_another_services(service, tenants):

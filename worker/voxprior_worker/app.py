@@ -111,9 +111,7 @@ def _slot_name() -> str:
 
 def _sweep(store: Store) -> None:
     if store.take_turn("sweep", 0.9):
-        store.claims.recover()
-        store.claims.announce_waiting()
-        store.jobs.forget_expired()
+        store.sweep_jobs()
         store.purge_log()
 
 

@@ -55,7 +55,8 @@ class Attempt:
             self._resources.callback(self.store.blobs.disown, job.room)
             self._resources.callback(self._over.set)
             try:
-                self.store.blobs.sweep()  # what a dead attempt left may be in the way
+                if job.attempts > 1:  # what a dead attempt left may be in the way
+                    self.store.blobs.sweep()
                 commit = self._prepared(handle)
                 claims.succeed(job, commit, self.outputs)
                 seconds = round(time.monotonic() - started, 3)

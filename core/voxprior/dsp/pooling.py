@@ -16,8 +16,9 @@ class Pooled:
         while self.rows + len(rows) > self.most * self.stride:
             self._sums[: self.most] = self._sums[0::2] + self._sums[1::2]
             self.stride *= 2
-        cells, starts = np.unique((self.rows + np.arange(len(rows))) // self.stride, True)
-        self._sums[cells] += np.add.reduceat(rows, starts, dtype=np.float64)
+        for offset in range(min(self.stride, len(rows))):
+            first, part = (self.rows + offset) // self.stride, rows[offset :: self.stride]
+            self._sums[first : first + len(part)] += part
         self.rows += len(rows)
 
     def centres(self) -> np.ndarray:

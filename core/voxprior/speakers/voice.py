@@ -27,9 +27,7 @@ class Voice:
 
     speech_seconds: float
     parts: dict[str, np.ndarray]  # flat sums, by the version of the model that derived each
-    speech: tuple[
-        np.ndarray, ...
-    ] = ()  # all that was kept, from which any model can derive its part
+    speech: tuple[np.ndarray, ...] = ()  # from which any model can derive its part
 
     def __add__(self, other: Self) -> Self:
         return self.total([self, other])
@@ -73,9 +71,8 @@ class Voice:
             arrays = dict(stored)
         parts = {name[5:]: part for name, part in arrays.items() if name.startswith("part:")}
         speech = tuple(flac.expand(x.tobytes()) for name, x in arrays.items() if "speech:" in name)
-        return cls(
-            float(arrays["speech_seconds"]), parts or _parts_of_first_release(arrays), speech
-        )
+        parts |= _parts_of_first_release(arrays) if "version" in arrays else {}
+        return cls(float(arrays["speech_seconds"]), parts, speech)
 
 
 def stale() -> InvalidInput:

@@ -25,10 +25,10 @@ PASSED, STOPPED, BELOW_CUT, AT_CUT = (
 )
 
 
-def is_narrow(found: Estimate) -> bool:
+def is_narrow(speech: np.ndarray) -> bool:
     """By the speech's spectrum, as calls are saved at any rate. A crude resampler fills the upper
     band with images, but leaves the notch at 4 kHz."""
-    powers = stft.power(found.wideband_speech(found.talking)).sum(axis=0)
+    powers = stft.power(speech).sum(axis=0)
     dull = powers[STOPPED].mean() <= 10**-3.7 * powers[PASSED].mean()
     return bool(dull or powers[AT_CUT].mean() < 10**-2.3 * powers[BELOW_CUT].mean())
 
@@ -52,9 +52,10 @@ class Reader(NamedTuple):
 
     def read(self, found: Estimate, both: bool) -> Embed:
         """In the chunk's own band. With `both`, wide speech is heard as by telephone too."""
-        narrow, talking = is_narrow(found), found.talking
+        talking = found.talking
+        narrow = is_narrow(speech := found.wideband_speech(talking))
         noisy, energies = found.noisy.wideband[talking], np.zeros((len(found.presence), 2))
-        for column, spectra in enumerate([noisy - found.wideband_speech(talking), noisy]):
+        for column, spectra in enumerate([noisy - speech, noisy]):
             energies[talking, column] = np.vecdot(spectra, spectra).real
         wide = partial(_unheard, self.wide.size)
         low = partial(_unheard, self.narrow.size)
