@@ -5,7 +5,8 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-SECTIONS = ["quality", "speakers", "paper", "speed", "latency", "sweep", "length", "tour", "soak"]
+SECTIONS = ["quality", "recognition", "speakers", "paper", "speed", "latency", "sweep", "length"]
+SECTIONS += ["capacity", "tour", "soak"]
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ KINDS = ("enhance", "identify", "noise", "activity")
 def ten_hours(corpus: Corpus) -> None:
     """Of results: the four kinds in turn, on recordings of five minutes."""
     table, audio = Table("Grew", "MB", digits=1), encoded(corpus.noisy_speech(300))
-    with scratch_service(2) as (service, _):
+    with scratch_service() as (service, _):
         enrol_everyone(corpus, service)
         before = _held(service)
         for id in [service.api.start(kind, audio) for kind in KINDS * 30]:

@@ -10,7 +10,7 @@ from pystoi import stoi
 
 import voxprior
 from benchmarks import peers
-from benchmarks.corpus import RATE, Corpus
+from benchmarks.corpus import RATE, Corpus, read
 from benchmarks.metrics import noise_error, on_grid, si_sdr
 from benchmarks.tables import Table
 from voxprior.dsp import chunks, stft
@@ -61,6 +61,20 @@ def harmlessness(corpus: Corpus) -> None:
     table.row("PESQ with a chunk edge every 2 s, less whole-file PESQ", pieces - whole)
 
 
+def rooms(corpus: Corpus) -> None:
+    dry = {path.name: read(path) for path in corpus.files("enhance/clean")}
+    pairs = [(dry[path.name], read(path)) for path in corpus.files("rooms")]
+    table = Table("In rooms", "PESQ", "STOI", digits=(2, 3))
+    for name, enhance, cases in [
+        ("input", lambda samples: samples, pairs),
+        ("`learned`", ours(), pairs),
+        ("with `dereverb`", ours(dereverb=True), pairs),
+        ("with `dereverb`, of the dry files", ours(dereverb=True), [(x, x) for x, _ in pairs]),
+    ]:
+        heard = [(clean, enhance(wet)[: len(clean)]) for clean, wet in cases]
+        table.row(name, *np.mean([(pesq(RATE, *p), stoi(*p, RATE)) for p in heard], axis=0))
+
+
 def noise(corpus: Corpus) -> None:
     def tracker(samples: np.ndarray) -> np.ndarray:
         powers = stft.periodogram(stft.split_frames(samples, stft.MODEL_HOP))
@@ -75,6 +89,16 @@ def noise(corpus: Corpus) -> None:
         table.row(name, np.mean([noise_error(y - x, estimate(y)) for x, y in corpus.pairs]))
 
 
+def noise_alone(corpus: Corpus) -> None:
+    table = Table(
+        "Noise alone", "Level found, less the true one, dB", "Seconds of speech", digits=1
+    )
+    for path in corpus.files("noise"):
+        samples = read(path)
+        level = voxprior.estimate_noise(samples, RATE).level_dbfs - 10 * np.log10(samples.var())
+        table.row(path.stem, level, voxprior.detect_speech(samples, RATE).speech_seconds)
+
+
 def activity(corpus: Corpus) -> None:
     table = Table("Detector", "Time labelled right, %", digits=1)
     for method in ("learned", "joint"):
@@ -86,4 +110,4 @@ def activity(corpus: Corpus) -> None:
         table.row(f"`{method}`", 100 * np.concatenate(agreement).mean())
 
 
-PARTS = [enhancement, harmlessness, noise, activity]
+PARTS = [enhancement, harmlessness, rooms, noise, noise_alone, activity]

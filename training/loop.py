@@ -3,7 +3,7 @@
 import argparse
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -118,11 +118,12 @@ def save_weights(model: nn.Module, path: Path) -> None:
     torch.save({name: value.half() for name, value in model.state_dict().items()}, path)
 
 
-def export(model: nn.Module, inputs: dict[str, torch.Tensor], time_axis: int, path: Path) -> None:
-    """To ONNX, for one recording of any length at a time."""
+def export(model: nn.Module, shapes: Mapping[str, tuple[int | None, ...]], path: Path) -> None:
+    """To ONNX, for one recording at a time. In its inputs' shapes, None stands for the frames."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    axes = {name: {time_axis: "frames"} for name in inputs}
+    inputs = tuple(torch.zeros([size or 40 for size in shape]) for shape in shapes.values())
+    axes = {name: {shape.index(None): "frames"} for name, shape in shapes.items()}
     torch.onnx.export(
-        model, tuple(inputs.values()), path, input_names=list(inputs), dynamic_axes=axes,
-        opset_version=17, dynamo=False,
+        model, inputs, path, input_names=list(shapes), dynamic_axes=axes, opset_version=17,
+        dynamo=False,
     )  # fmt: skip

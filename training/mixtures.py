@@ -1,77 +1,52 @@
-"""Noisy speech made on the fly: random speed, room, microphone, noise, level and bandwidth."""
+"""Noisy speech made on the fly: random speed, room, microphone, noise, level, band and codec."""
 
 import argparse
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
 from numpy.random import Generator
-from scipy.ndimage import binary_closing
 
 from training import corpus, synthetic_noise
+from training.banks import Bank, by_share
 from training.corpus import RATE, Clip
+from training.rooms import Rooms
 from training.synthetic_noise import random_curve
-from voxprior.dsp.stft import MODEL_BINS, MODEL_HOP, split_frames
+from training.talkers import Talkers
+from voxprior.audio import degrade
+from voxprior.dsp.stft import MODEL_BINS, MODEL_HOP, fit_bins
 from voxprior.models import Bundle
 
 SYNTHETIC_SECONDS = 8
 SPEEDS = (0.875, 0.9375, 1.0, 1.0, 1.0, 1.0546875, 1.125)  # each keeps the FFT's length smooth
+# Collections of noise hold people too, and a near voice is never noise.
+HUMAN, CRIES = re.compile("baby|sneez|snor|zombie|fatigue"), re.compile("baby")
+CODECS = {"libmp3lame": (16000, 48000), "aac": (16000, 40000), "libopus": (9000, 24000)}
 
 
-@dataclass(frozen=True)
-class Talk:
-    """A clip of speech with its levels."""
-
-    clip: Clip
-    level: float  # the RMS of its loud frames
-    range_db: float  # from its pauses up to its loud frames
-
-    @classmethod
-    def measure(cls, clip: Clip) -> "Talk":
-        rms = split_frames(clip.samples[: 60 * RATE], MODEL_HOP).std(axis=1) + 1e-6
-        quiet, loud = np.percentile(rms, [4, 90])
-        return cls(clip, float(loud), float(20 * np.log10(loud / quiet)))
-
-
-@dataclass(frozen=True)
-class Mixture:
-    speech: np.ndarray
-    noise: np.ndarray
+class Voiced(NamedTuple):
+    signals: np.ndarray  # (2, samples): as the microphone hears it, and without the room
     active: np.ndarray  # per frame: is anybody talking?
+    unusual: bool
+
+
+class Mixture(NamedTuple):
+    noisy: np.ndarray
+    speech: np.ndarray
+    dry: np.ndarray
+    noise: np.ndarray
+    active: np.ndarray
     bins: int = MODEL_BINS  # fewer stands for a lower sample rate
-
-
-class Bank:
-    """Clips to draw from. Long ones come up more often, though less than in proportion."""
-
-    def __init__(self, clips: Sequence[np.ndarray], power: float = 0.75) -> None:
-        self.clips = clips
-        self.ends = np.cumsum([len(clip) ** power for clip in clips])
-
-    def pick(self, rng: Generator) -> int:
-        return int(np.searchsorted(self.ends, rng.random() * self.ends[-1]))
-
-    def draw(self, rng: Generator, length: int) -> np.ndarray:
-        return excerpt(rng, self.clips[self.pick(rng)], length)
-
-
-def excerpt(rng: Generator, clip: np.ndarray, length: int) -> np.ndarray:
-    """A random stretch. A clip that is too short repeats, half the time with pauses."""
-    if len(clip) <= length:
-        looped = np.pad(clip, (0, rng.integers(RATE) * rng.integers(2)))
-        clip = np.resize(looped, length + len(looped))
-    start = rng.integers(len(clip) - length)
-    return clip[start : start + length].astype(np.float32)
 
 
 def add_corpus_arguments(parser: argparse.ArgumentParser, bundle: Bundle) -> None:
     add = partial(parser.add_argument, type=Path, nargs="+", metavar="DIR")
-    add("--speech", required=True, help="clean speech, in one subfolder per speaker")
+    add("--speech", required=True, help="in one subfolder per speaker")
     add("--noise", required=True)
-    add("--music", default=[])
+    add("--music", default=[], help="without singing")
     add("--rooms", default=[], help="room impulse responses")
     parser.add_argument("--cache", type=Path, default=Path("runs/cache"), help="for decoded audio")
     parser.add_argument("--bundle", type=Path, default=bundle.folder, help="is written")
@@ -81,104 +56,147 @@ class Mixer:
     """Draws mixtures from the training part of a corpus, or from its held-out part."""
 
     def __init__(self, folders: argparse.Namespace, *, held_out: bool) -> None:
-        def part(paths: list[Path]) -> list[np.ndarray]:
-            clips = corpus.files_part(corpus.load(paths, folders.cache), held_out=held_out)
-            return [clip.samples for clip in clips]
+        def part(paths: list[Path]) -> list[Clip]:
+            return corpus.files_part(corpus.load(paths, folders.cache), held_out=held_out)
 
         speech = corpus.speakers_part(corpus.load(folders.speech, folders.cache), held_out=held_out)
-        noise, music, self.rooms = part(folders.noise), part(folders.music), part(folders.rooms)
-        # A target with noise of its own would teach the network to leave noise in.
-        self.talks = [talk for talk in map(Talk.measure, speech) if talk.range_db > 30]
-        if not self.talks or not noise:
-            raise SystemExit("Too little audio: a twelfth of the speakers and noises is held out.")
-        self.speech = Bank([talk.clip.samples for talk in self.talks], power=1)
+        sounds, rng = part(folders.noise), np.random.default_rng(int(held_out))
+        speech += [Clip("cry", clip.samples) for clip in sounds if CRIES.search(clip.name)]
+        self.talkers = Talkers(speech)
+        self.rooms = Rooms(rng, [clip.samples for clip in part(folders.rooms)])
+        noise = [clip.samples for clip in sounds if not HUMAN.search(clip.name)]
+        music = [clip.samples for clip in part(folders.music)]
+        if not noise:
+            raise SystemExit("Too little noise: a twelfth of the files is held out.")
 
-        rng = np.random.default_rng(int(held_out))
-        count = min(len(noise), 200)
-        babble = partial(synthetic_noise.babble, talker=partial(self.speech.draw, rng))
-        self.noises = [(0.5, Bank(noise))] + ([(0.06, Bank(music))] if music else [])
+        self._noises = [(0.45, Bank(noise))] + ([(0.05, Bank(music))] if music else [])
+        raised = Bank(
+            [self.talkers.raised(rng, 3 * RATE).samples for _ in range(min(len(noise), 400))]
+        )
         for share, make in [
-            (0.19, babble),
-            (0.09, synthetic_noise.clatter),
-            (0.07, synthetic_noise.strings),
-            (0.07, synthetic_noise.coloured),
+            (0.1, self._babble),
+            (0.1, self._crowd),
+            (0.06, partial(_cheering, raised)),
+            (0.08, synthetic_noise.clatter),
+            (0.06, synthetic_noise.strings),
+            (0.05, synthetic_noise.coloured),
             (0.02, synthetic_noise.hum),
+            (0.02, synthetic_noise.instrument),
+            (0.01, synthetic_noise.siren),
         ]:
-            clips = [
-                make(rng, SYNTHETIC_SECONDS * RATE) for _ in range(max(1, round(8 * share * count)))
-            ]
-            self.noises.append((share, Bank([clip.astype("f4") for clip in clips])))
+            count = max(1, round(12 * share * min(len(noise), 250)))
+            clips = [make(rng, SYNTHETIC_SECONDS * RATE).astype("f4") for _ in range(count)]
+            self._noises.append((share, Bank(clips)))
 
-    def mixture(self, rng: Generator, length: int) -> Mixture:
+    def mixture(self, rng: Generator, length: int, *, for_rooms: bool = False) -> Mixture:
         """A training example. A few have no noise, no speech, or a narrow band."""
-        speech, active = self.talker(rng, length)
-        noise = self.noise(rng, length)
-        case = rng.random()
-        snr_db = rng.uniform(-4, 18) if case < 0.88 else rng.uniform(18, 70)
-        noise *= max(speech.std(), 0.1) * 10 ** (-snr_db / 20)
-        if case < 0.03:
-            speech, active = 0 * speech, 0 * active
-        pair = np.stack([speech, noise])
+        voiced, active, unusual = self.scene(rng, length, 0.85 if for_rooms else 0.08)
+        if rng.random() < (0.3 if unusual else 0.1):
+            snr_db = rng.uniform(18, 65)
+        elif for_rooms and rng.random() < 0.7:
+            snr_db = rng.uniform(10, 30)
+        else:
+            snr_db = rng.uniform(3, 22) if unusual else rng.uniform(-4, 18)
+        noise = self.noise(rng, length) * max(voiced[0].std(), 0.1) * 10 ** (-snr_db / 20)
+        if rng.random() < 0.06:
+            voiced, active = 0 * voiced, 0 * active
+        parts = np.vstack([voiced, noise], dtype="f4")
         if rng.random() < 0.08:  # a level jump: of the talker, of the noise, or of the recorder
-            pair[[slice(0, 1), slice(1, 2), slice(2)][rng.integers(3)], rng.integers(length) :] *= (
-                10 ** (rng.uniform(-15, 15) / 20)
-            )
-        if rng.random() < 0.08:
-            pair = narrow_band(rng, pair)
-        if rng.random() < 0.02:
-            limit = np.abs(pair.sum(axis=0)).max() * rng.uniform(0.3, 0.9)
-            pair *= limit / np.maximum(np.abs(pair.sum(axis=0)), limit)
+            whose = [slice(2), slice(2, 3), slice(3)][rng.integers(3)]
+            parts[whose, rng.integers(length) :] *= 10 ** (rng.uniform(-15, 15) / 20)
+        if rng.random() < 0.03:
+            peaks = np.abs(parts[0] + parts[2])
+            limit = peaks.max() * rng.uniform(0.3, 0.9) + 1e-12
+            parts *= limit / np.maximum(peaks, limit)
+        signals = transmitted(rng, parts, heard=[0, 2])
         if rng.random() < 0.03:  # digital silence at one end
             cut = rng.integers(length // 2) // MODEL_HOP
-            pair[:, : cut * MODEL_HOP], active[:cut] = 0, 0
+            signals[:, : cut * MODEL_HOP], active[:cut] = 0, 0
             if rng.random() < 0.5:
-                pair, active = np.roll(pair, -cut * MODEL_HOP, axis=1), np.roll(active, -cut)
-        bins = rng.choice([MODEL_BINS, 129, 177], p=[0.92, 0.07, 0.01])
-        return Mixture(pair[0], pair[1], active, bins)
+                signals, active = np.roll(signals, -cut * MODEL_HOP, axis=1), np.roll(active, -cut)
+        return Mixture(*signals, active, rng.choice([MODEL_BINS, 129, 177], p=[0.93, 0.06, 0.01]))
 
-    def talker(self, rng: Generator, length: int) -> tuple[np.ndarray, np.ndarray]:
-        talk = self.talks[self.speech.pick(rng)]
-        dry = excerpt(rng, talk.clip.samples, round(length * rng.choice(SPEEDS))) / talk.level
-        if rng.random() < 0.15:  # read speech has too few long pauses
-            edge = np.clip((np.arange(len(dry)) - rng.integers(len(dry))) / 400, 0, 1)
-            dry *= edge if rng.random() < 0.5 else 1 - edge
-        loud = split_frames(dry, MODEL_HOP).std(axis=1) > 10 ** (-min(30, talk.range_db - 9) / 20)
-        talking = binary_closing(np.pad(loud, 12), np.ones(12))[12:-12]
-        active = talking[np.linspace(0, len(loud) - 1, length // MODEL_HOP + 1).round().astype(int)]
-        return self.colour(rng, dry, length, spread_db=3, room_chance=0.2), active.astype("f4")
+    def scene(self, rng: Generator, length: int, room_chance: float) -> Voiced:
+        """One talker; or two, who take turns or overlap, and of whom one may be much weaker."""
+        in_room = rng.random() < room_chance
+        if rng.random() < 0.88:
+            return self.talker(rng, length, in_room, pause_chance=0.15)
+        first, second = (self.talker(rng, length, in_room, pause_chance=0.8) for _ in range(2))
+        signals = first.signals + second.signals * 10 ** (-rng.uniform(0, 18) / 20)
+        return Voiced(signals, np.maximum(first.active, second.active), unusual=True)
+
+    def talker(self, rng: Generator, length: int, in_room: bool, pause_chance: float) -> Voiced:
+        talk = self.talkers.any(rng, round(length * rng.choice(SPEEDS)))
+        if rng.random() < pause_chance:  # read speech has too few long pauses
+            places = np.arange(len(talk.samples), dtype="f4")
+            edge = np.clip((places - rng.choice(places)) / 400, 0, 1)
+            talk = talk._replace(samples=talk.samples * (edge if rng.random() < 0.5 else 1 - edge))
+        spectrum = _coloured(rng, talk.samples, length, spread_db=3)
+        if in_room:
+            signals = scipy.fft.irfft(spectrum * self.rooms.draw(rng, length), length)
+        else:
+            signals = np.tile(scipy.fft.irfft(spectrum, length), (2, 1))
+        return Voiced(signals, talk.activity(length // MODEL_HOP + 1), talk.unusual)
 
     def noise(self, rng: Generator, length: int) -> np.ndarray:
         """One to three layers of noise, at unit RMS."""
-        shares = np.array([share for share, _ in self.noises])
         total = np.zeros(length, np.float32)
         for layer in range(rng.choice([1, 1, 2, 2, 3])):
-            bank = self.noises[rng.choice(len(shares), p=shares / shares.sum())][1]
-            source = bank.draw(rng, round(length * rng.choice([0.75, *SPEEDS, 1.25])))
-            sound = self.colour(rng, source, length, spread_db=5, room_chance=0.4)
+            stretched = round(length * rng.choice([0.75, *SPEEDS, 1.25]))
+            spectrum = _coloured(rng, by_share(rng, self._noises).draw(rng, stretched), length, 5)
+            if rng.random() < 0.35:
+                spectrum *= self.rooms.draw(rng, length)[0]
+            sound = scipy.fft.irfft(spectrum, length)
             total += sound / (sound.std() + 1e-9) * 10 ** (-rng.uniform(0, 15) * bool(layer) / 20)
         return total / (total.std() + 1e-9)
 
-    def colour(
-        self, rng: Generator, source: np.ndarray, length: int, spread_db: float, room_chance: float
-    ) -> np.ndarray:
-        """Stretch `source` to `length` and play it through a random room and microphone."""
-        bins = length // 2 + 1
-        spectrum = np.zeros(bins, np.complex64)
-        kept = scipy.fft.rfft(source)[:bins]
-        spectrum[: len(kept)] = kept
-        curve = random_curve(rng, 1024, spread_db * rng.uniform(0, 1.5))
-        spectrum *= curve[(np.sqrt(np.linspace(0, 1, bins, dtype="f4")) * 1023).astype(int)]
-        if self.rooms and rng.random() < room_chance:
-            response = self.rooms[rng.integers(len(self.rooms))].astype("f4")
-            response = response[np.abs(response).argmax() :][: length // 2]
-            response[40:] *= rng.uniform(0.1, 1)
-            spectrum *= scipy.fft.rfft(response / np.linalg.norm(response), length)
-        return scipy.fft.irfft(spectrum, length)
+    def _babble(self, rng: Generator, length: int, fewest: int = 5, most: int = 24) -> np.ndarray:
+        """Enough talkers that none of them is the foreground."""
+        talks = [self.talkers.spoken(rng, length) for _ in range(rng.integers(fewest, most))]
+        return np.sum([talk.samples * np.float32(rng.uniform(0.5, 1)) for talk in talks], axis=0)
+
+    def _crowd(self, rng: Generator, length: int) -> np.ndarray:
+        """Tables of talkers, so far off that only their echo arrives."""
+        tables = [self._babble(rng, length, 2, 7) for _ in range(rng.integers(2, 6))]
+        echoes = [degrade.in_room(table, degrade.diffuse_room(rng)[1:]) for table in tables]
+        return np.sum([echo / (echo.std() + 1e-9) * rng.uniform(0.6, 1) for echo in echoes], axis=0)
 
 
-def narrow_band(rng: Generator, signals: np.ndarray) -> np.ndarray:
-    """Band-limit (..., samples) as telephones, low sample rates and low bit rates do."""
-    low, high = [(0, 4000), (0, 4000), (300, 3400), (0, 5500), (50, 7000)][rng.integers(5)]
-    hertz = scipy.fft.rfftfreq(signals.shape[-1], 1 / RATE)
-    passed = np.clip((high - hertz) / 200, 0, 1) * np.clip(hertz / (low + 1e-9), 0, 1) ** 3
-    return scipy.fft.irfft(scipy.fft.rfft(signals) * passed.astype("f4"), signals.shape[-1])
+def _cheering(raised: Bank, rng: Generator, length: int) -> np.ndarray:
+    """Many people who shout, laugh or sing at a distance, and may clap."""
+    voices = np.sum([raised.draw(rng, length) for _ in range(rng.choice([7, 12, 25, 50]))], axis=0)
+    echo = degrade.in_room(voices, degrade.diffuse_room(rng)[rng.integers(2) :])
+    claps = (rng.random(length) < rng.uniform(20, 400) / RATE) * rng.lognormal(0, 0.6, length)
+    clap = degrade.coloured_noise(rng, 400) * np.exp(-np.arange(400) / rng.uniform(20, 90))
+    applause = degrade.in_room(claps, clap)
+    swell = random_curve(rng, length, rng.uniform(0, 5))
+    return degrade.in_noise(echo, applause, rng.uniform(-6, 25)) * swell
+
+
+def _coloured(rng: Generator, source: np.ndarray, length: int, spread_db: float) -> np.ndarray:
+    """The spectrum of `source`, stretched to `length` and heard by a random microphone."""
+    bins = length // 2 + 1
+    curve = random_curve(rng, 1024, spread_db * rng.uniform(0, 1.5))
+    gains = curve[(np.sqrt(np.linspace(0, 1, bins, dtype="f4")) * 1023).astype(int)]
+    return fit_bins(scipy.fft.rfft(source), bins) * gains
+
+
+def transmitted(rng: Generator, parts: np.ndarray, heard: list[int]) -> np.ndarray:
+    """The sum of the `heard` parts, and then the parts: as they are, by telephone, or coded."""
+    length, case = parts.shape[1], rng.random()
+    if case < 0.08:
+        low, high = [(0, 4000), (300, 3400), (300, 3400), (0, 5500), (50, 7000)][rng.integers(5)]
+        hertz = scipy.fft.rfftfreq(length, 1 / RATE)
+        passed = np.clip((high - hertz) / 200, 0, 1) * np.clip(hertz / (low + 1e-9), 0, 1) ** 3
+        parts = scipy.fft.irfft(scipy.fft.rfft(parts) * passed.astype("f4"), length)
+    noisy = parts[heard].sum(axis=0)
+    peak = 2 * np.abs(noisy).max() + 1e-12
+    if case < 0.06 and high <= 4000:
+        narrow = degrade.coded(noisy[::2] / peak, RATE // 2, rng.choice(["ULAW", "GSM610"]))
+        noisy = 2 * peak * scipy.fft.irfft(scipy.fft.rfft(narrow), length)
+    elif case > 0.93:
+        codec = rng.choice(list(CODECS))
+        noisy = peak * degrade.compressed(
+            noisy / peak, RATE, codec, int(rng.uniform(*CODECS[codec]))
+        )
+    return np.vstack([noisy, parts], dtype="f4")

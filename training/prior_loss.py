@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, pad, relu
 
+from training.loop import low_precision
 from training.mixtures import Mixture
+from training.prior_network import PriorNetwork
 from voxprior.dsp import stft
 from voxprior.dsp.smoothing import smooth_both_ways
 from voxprior.prior.features import BINS, alternation, describe
@@ -18,6 +20,17 @@ HOP = stft.MODEL_HOP
 HERTZ = torch.arange(BINS) * 31.25
 
 
+def _bands(position: Tensor, first: int) -> Tensor:
+    """(bins, bands): averages the bins whose `position` has the same whole part."""
+    index = position.floor()
+    members = (index[:, None] == index[index >= first].unique()).float()
+    return members / members.sum(dim=0)
+
+
+BARKS = _bands(7 * torch.asinh(HERTZ / 650) * 2, first=3)
+THIRD_OCTAVES = _bands(3 * torch.log2(HERTZ.clamp(min=1) / 133), first=0)[:, :15]
+
+
 class Batch(NamedTuple):
     levels: Tensor
     phases: Tensor
@@ -25,6 +38,7 @@ class Batch(NamedTuple):
     noisy: Tensor
     periodogram: Tensor
     speech: Tensor
+    dry: Tensor
     noise_psd: Tensor
     active: Tensor
 
@@ -37,62 +51,90 @@ class Batch(NamedTuple):
 def _example(mixture: Mixture) -> tuple[np.ndarray, ...]:
     # Scaled by the speech, so that an error counts the same at every SNR.
     scale = 1 / (mixture.speech.std() + 0.15 * mixture.noise.std() + 1e-6)
-    frames = stft.split_frames(
-        scale * np.stack([mixture.speech + mixture.noise, mixture.speech, mixture.noise])[:, :-HOP],
-        HOP,
-    )
-    noisy, speech = stft.analyse(frames[:2])
-    periodogram, noise = stft.periodogram(frames[::2])[..., :BINS]
-    for bins in (noisy, speech, periodogram, noise):
-        bins[:, mixture.bins :] = 0
-    spectra = (noisy[:, :BINS], periodogram, speech[:, :BINS], smooth_both_ways(noise))
-    return (*describe(noisy), *spectra, mixture.active[:-1])
+    signals = np.stack([mixture.noisy, mixture.speech, mixture.dry, mixture.noise])
+    frames = stft.split_frames(scale * signals[:, :-HOP], HOP)
+    spectra, powers = stft.analyse(frames[:3]), stft.periodogram(frames[::3])[..., :BINS]
+    spectra[..., mixture.bins :] = powers[..., mixture.bins :] = 0
+    noisy, speech, dry = spectra[..., :BINS]
+    truths = speech, dry, smooth_both_ways(powers[1]), mixture.active[:-1]
+    levels, phases, log_typical = describe(spectra[0])
+    return levels, phases, np.exp(log_typical), noisy, powers[0], *truths
 
 
-def predict(model: nn.Module, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """The speech as it will be heard, the noise's prior and posterior PSDs, and presence."""
-    gain, taps, share, log_noise, presence = model(batch.levels, batch.phases)
-    speech = filter_speech(batch.noisy, gain, taps, torch.from_numpy(alternation()))
+class Prediction(NamedTuple):
+    speech: Tensor  # as it will be heard
+    dry: Tensor  # of the first examples only
+    noise_prior: Tensor
+    noise: Tensor
+    presence: Tensor
+
+
+def predict(model: PriorNetwork, batch: Batch, dry_count: int) -> Prediction:
+    first = slice(dry_count)
+    with low_precision():
+        gain, taps, share, log_noise, presence, states = model.trunk(batch.levels, batch.phases)
+        dry = model.room(batch.levels[first], batch.phases[first], states[:, first].contiguous())
     variance = log_noise.exp() * batch.typical
     noise = (1 - share).square() * batch.periodogram + share * variance  # paper N's (118)
-    return _resynthesised(speech), variance, _smoother(gain.shape[1]) @ noise, presence
+    heard = _heard(batch.noisy, gain, taps), _heard(batch.noisy[first], *dry)
+    return Prediction(*heard, variance, _smoother(gain.shape[1]) @ noise, presence)
 
 
-def loss_terms(model: nn.Module, batch: Batch) -> dict[str, Tensor]:
-    speech, noise_prior, noise, presence = predict(model, batch)
-    real, imag = torch.view_as_real(speech).unbind(-1)
-    power = real.square() + imag.square() + 1e-8
-    true_real, true_imag = batch.speech.real.contiguous(), batch.speech.imag.contiguous()
-    true_power = true_real.square() + true_imag.square() + 1e-8
-    agreement = real * true_real + imag * true_imag
+def loss_terms(model: PriorNetwork, batch: Batch, dry_count: int) -> dict[str, Tensor]:
+    found = predict(model, batch, dry_count)
+    dry = speech_errors(*map(torch.view_as_real, (found.dry, batch.dry[:dry_count])))
+    return speech_errors(*map(torch.view_as_real, (found.speech, batch.speech))) | {
+        "dry": 0.5 * torch.stack(list(dry.values())).sum(),
+        "noise": noise_error(found.noise_prior, found.noise, batch.noise_psd, batch.typical),
+        "presence": 0.4 * binary_cross_entropy_with_logits(found.presence, batch.active),
+    }
 
-    # Spectra compressed to |X|^0.3; the complex error is expanded to spare whole-array passes.
-    log_power, true_log_power = power.log(), true_power.log()
-    size, true_size = (0.15 * log_power).exp(), (0.15 * true_log_power).exp()
-    aligned = agreement * (-0.35 * (log_power + true_log_power)).exp()
-    compressed = (size - true_size).square().mean() + 0.6 * (size * true_size - aligned).mean()
 
+class Powers(NamedTuple):
+    """Of spectra whose last axis holds their real and imaginary parts."""
+
+    found: Tensor
+    true: Tensor
+    shared: Tensor
+
+    @classmethod
+    def of(cls, speech: Tensor, truth: Tensor) -> "Powers":
+        (real, imag), (true_real, true_imag) = speech.unbind(-1), truth.unbind(-1)
+        power = real.square() + imag.square() + 1e-8
+        true_power = true_real.square() + true_imag.square() + 1e-8
+        return cls(power, true_power, real * true_real + imag * true_imag)
+
+    def compressed_error(self) -> Tensor:
+        """Of |X|^0.3. The complex error is expanded, to spare whole-array passes."""
+        log_power, true_log_power = self.found.log(), self.true.log()
+        size, true_size = (0.15 * log_power).exp(), (0.15 * true_log_power).exp()
+        aligned = self.shared * (-0.35 * (log_power + true_log_power)).exp()
+        return (size - true_size).square().mean() + 0.6 * (size * true_size - aligned).mean()
+
+
+def speech_errors(speech: Tensor, truth: Tensor) -> dict[str, Tensor]:
+    power, true_power, agreement = powers = Powers.of(speech, truth)
     error = (power + true_power - 2 * agreement).mean(dim=(1, 2))
-    # Where speech drowns the noise by 30 dB, nothing can tell the noise's level.
-    hidden = 1e-3 * batch.typical + 1e-8
-    log_truth = (batch.noise_psd + hidden).log()
-    prior_error, noise_error = (
-        ((psd + hidden).log() - log_truth).abs().mean() for psd in (noise_prior, noise)
-    )
     return {
-        "compressed": 10 * compressed,
+        "compressed": 10 * powers.compressed_error(),
         "snr": 0.3 * (error + 1e-3).log().mean(),
         "loudness": 0.5 * _loudness_error(power, true_power),
         "envelope": _envelope_error(power, true_power),
-        "noise": 0.5 * noise_error + 0.1 * prior_error,
-        "presence": 0.3 * binary_cross_entropy_with_logits(presence, batch.active),
     }
+
+
+def noise_error(prior: Tensor, posterior: Tensor, truth: Tensor, typical: Tensor) -> Tensor:
+    """Errors of log powers. Those of single bins miss the peaks, so each frame's sum counts too."""
+    hidden = 1e-3 * typical + 1e-8  # under speech 30 dB stronger, nothing can tell the level
+    prior, posterior, truth = prior + hidden, posterior + hidden, truth + hidden
+    prior_error, error = ((psd.log() - truth.log()).abs().mean() for psd in (prior, posterior))
+    level_error = (posterior.sum(dim=-1) / truth.sum(dim=-1)).log().abs().mean()
+    return 0.7 * error + 0.1 * prior_error + 0.15 * level_error
 
 
 def _loudness_error(power: Tensor, true_power: Tensor) -> Tensor:
     """Loudness differences in Bark bands. As for listeners, added sound weighs more than lost."""
-    bands = _bands(7 * torch.asinh(HERTZ / 650) * 2, first=3)
-    heard, true = power @ bands + 1e-4, true_power @ bands + 1e-4
+    heard, true = power @ BARKS + 1e-4, true_power @ BARKS + 1e-4
     loudness, true_loudness = heard**0.23, true**0.23
     audible = relu((loudness - true_loudness).abs() - 0.15 * torch.minimum(loudness, true_loudness))
     added = (((heard + 1e-3) / (true + 1e-3)).detach() - 2).clamp(0, 12)
@@ -105,22 +147,16 @@ def _loudness_error(power: Tensor, true_power: Tensor) -> Tensor:
 
 def _envelope_error(power: Tensor, true_power: Tensor) -> Tensor:
     """One less the correlation of third-octave envelopes over 384 ms, for intelligibility."""
-    bands = _bands(3 * torch.log2(HERTZ.clamp(min=1) / 133), first=0)[:, :15]
-    heard, true = ((p @ bands).sqrt().unfold(1, 24, 6) for p in (power, true_power))
+    heard, true = ((p @ THIRD_OCTAVES).sqrt().unfold(1, 24, 6) for p in (power, true_power))
     spoken = (true.amax(dim=(2, 3)) > 0.3).unsqueeze(-1)
     heard, true = heard - heard.mean(dim=-1, keepdim=True), true - true.mean(dim=-1, keepdim=True)
     correlation = torch.cosine_similarity(heard, true, dim=-1, eps=1e-3)
     return ((1 - correlation) * spoken).mean()
 
 
-def _bands(position: Tensor, first: int) -> Tensor:
-    """(bins, bands): averages the bins whose `position` has the same whole part."""
-    index = position.floor()
-    members = (index[:, None] == index[index >= first].unique()).float()
-    return members / members.sum(dim=0)
-
-
-def _resynthesised(spectra: Tensor) -> Tensor:
+def _heard(noisy: Tensor, gain: Tensor, taps: Tensor) -> Tensor:
+    """The filtered spectra, made into samples and analysed again."""
+    spectra = filter_speech(noisy, gain, taps, torch.from_numpy(alternation()))
     window = torch.from_numpy(stft.sine_window(HOP))
     early, late = (torch.fft.irfft(spectra, 2 * HOP) * window).split(HOP, dim=-1)
     hops = pad(late[:, :-1] + early[:, 1:], (0, 0, 1, 1))

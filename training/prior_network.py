@@ -5,7 +5,7 @@ Inside, tensors are (bands, batch, frames, channels), and the number of frames i
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import relu, silu
+from torch.nn.functional import conv2d, pad, relu, silu
 
 from voxprior.prior.features import BINS, PHASE_BINS
 
@@ -13,8 +13,10 @@ from voxprior.prior.features import BINS, PHASE_BINS
 GROUPS = ((0, PHASE_BINS, 8), (PHASE_BINS, 128, 16), (128, BINS, 32))
 COUNTS = [(stop - first) // size for first, stop, size in GROUPS]
 BANDS = sum(COUNTS)
+INPUTS = [(3 if first else 7) * size for first, _, size in GROUPS]  # the lowest have phases too
 WIDTH, DIGEST, MEMORY, HEAD = 64, 16, 112, 96
 TAPS = 5  # beside the real gain: its imaginary part, and complex taps on the frames either side
+CENTRE = pad(torch.ones(1, 1), (1, 1, 1, 1))
 
 
 class PerBand(nn.Module):
@@ -26,8 +28,12 @@ class PerBand(nn.Module):
         self.weight = nn.Parameter(shared.repeat(bands, 1, 1))
         self.bias = nn.Parameter(torch.zeros(bands, 1, outputs))
 
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.baddbmm(self.bias, x, self.weight)
+    def forward(self, x: Tensor, *more: Tensor) -> Tensor:
+        if not more:
+            return torch.baddbmm(self.bias, x, self.weight)
+        # They are copied together anyway, and a column of ones spares a pass for the bias.
+        joined = torch.cat([x, *more, torch.ones_like(x[..., :1])], dim=2)
+        return joined @ torch.cat([self.weight, self.bias], dim=1)
 
 
 class Local(nn.Module):
@@ -40,10 +46,11 @@ class Local(nn.Module):
         self.gate, self.value, self.out = (nn.Linear(WIDTH, WIDTH) for _ in range(3))
 
     def forward(self, x: Tensor) -> Tensor:
-        y = self.norm(x)
         # The batch is laid end to end, as one channels-last image, which spares copying it.
-        image = y.reshape(1, BANDS, -1, WIDTH).permute(0, 3, 1, 2)
-        near = y + self.taps(image).permute(0, 2, 3, 1).reshape(x.shape)
+        image = self.norm(x).reshape(1, BANDS, -1, WIDTH).permute(0, 3, 1, 2)
+        taps = self.taps.weight + CENTRE  # adds the image itself, in the same pass
+        near = conv2d(image, taps, self.taps.bias, padding=1, groups=WIDTH)
+        near = near.permute(0, 2, 3, 1).reshape(x.shape)
         return x + self.out(silu(self.gate(near)) * self.value(near))
 
 
@@ -69,44 +76,84 @@ class FullBand(nn.Module):
         return x + torch.cat([update, update], dim=3).reshape(x.shape)
 
 
-class PriorNetwork(nn.Module):
-    def __init__(self) -> None:
+class Heads(nn.Module):
+    """From states and features to `count` outputs for every bin, and taps for the low ones."""
+
+    def __init__(self, count: int) -> None:
         super().__init__()
         low, *others = (size for _, _, size in GROUPS)
-        inputs = [7 * low] + [3 * size for size in others]
-        outputs = [(3 + TAPS) * low] + [3 * size for size in others]
-        self.encoders = nn.ModuleList(map(PerBand, COUNTS, inputs, [WIDTH] * 3))
+        outputs = [(count + TAPS) * low] + [count * size for size in others]
+        self.hidden = nn.ModuleList(map(PerBand, COUNTS, [WIDTH + n for n in INPUTS], [HEAD] * 3))
+        self.decoders = nn.ModuleList(map(PerBand, COUNTS, [HEAD] * 3, outputs, [0.1] * 3))
+
+    def forward(self, states: Tensor, inputs: list[Tensor]) -> tuple[Tensor, ...]:
+        """A gain, taps, and the other outputs."""
+        heads = [
+            _to_bins(decode(relu(hidden(state, seen))), states.shape[1], size)
+            for decode, hidden, state, seen, (_, _, size) in zip(
+                self.decoders, self.hidden, states.flatten(1, 2).split(COUNTS), inputs, GROUPS,
+                strict=True,
+            )
+        ]  # fmt: skip
+        common, taps = heads[0].split([len(heads[1]), TAPS])
+        gain, *others = torch.cat([common, *heads[1:]], dim=-1).float().unbind()
+        gain = 1.1 * gain.sigmoid()  # a gain of one must not need an infinite logit
+        return gain, taps * gain[..., :PHASE_BINS], *others
+
+
+class Body(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.encoders = nn.ModuleList(map(PerBand, COUNTS, INPUTS, [WIDTH] * 3))
         self.blocks = nn.Sequential(Local(), FullBand(), Local(), FullBand(), Local())
         self.norm = nn.LayerNorm(WIDTH)
-        self.hidden = nn.ModuleList(map(PerBand, COUNTS, [WIDTH + n for n in inputs], [HEAD] * 3))
-        self.decoders = nn.ModuleList(map(PerBand, COUNTS, [HEAD] * 3, outputs, [0.1] * 3))
+
+    def states(self, levels: Tensor, phases: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """From batches of `Features`, which it also returns by band."""
+        inputs = _inputs(levels, phases)
+        x = torch.cat([encode(bands) for encode, bands in zip(self.encoders, inputs, strict=True)])
+        return self.norm(self.blocks(x.reshape(BANDS, levels.shape[0], -1, WIDTH))), inputs
+
+
+class Trunk(Body):
+    def __init__(self) -> None:
+        super().__init__()
+        self.heads = Heads(3)
         self.presence = PerBand(BANDS, WIDTH, 1, 0.1)
 
     def forward(self, levels: Tensor, phases: Tensor) -> tuple[Tensor, ...]:
-        """Batches of `Features` -> gain, taps, speech share, log noise, presence logit."""
-        batch = levels.shape[0]
-        groups = [levels[..., first:stop] for first, stop, _ in GROUPS]
-        groups[0] = torch.cat([groups[0], phases], dim=2)
-        inputs = list(map(_to_bands, groups, COUNTS))
-        x = torch.cat([encode(bands) for encode, bands in zip(self.encoders, inputs, strict=True)])
-        x = self.norm(self.blocks(x.reshape(BANDS, batch, -1, WIDTH))).flatten(1, 2)
-        heads = [
-            _to_bins(decode(relu(hidden(torch.cat([state, seen], dim=2)))), batch, size)
-            for decode, hidden, state, seen, (_, _, size) in zip(
-                self.decoders, self.hidden, x.split(COUNTS), inputs, GROUPS, strict=True
-            )
-        ]
-        common, taps = heads[0].split([3, TAPS])
-        gain, share, log_noise = torch.cat([common, *heads[1:]], dim=-1).unbind()
-        gain = 1.1 * gain.sigmoid()  # a gain of one must not need an infinite logit
-        presence = self.presence(x).sum(dim=0).reshape(batch, -1)
-        return (
-            gain,
-            taps * gain[..., :PHASE_BINS],
-            share.sigmoid(),
-            log_noise.clamp(max=20),
-            presence,
-        )
+        """Gain, taps, speech share, log noise, presence logit and states."""
+        batch, (states, inputs) = levels.shape[0], self.states(levels, phases)
+        gain, taps, share, log_noise = self.heads(states, inputs)
+        presence = self.presence(states.flatten(1, 2)).float().sum(dim=0).reshape(batch, -1)
+        return gain, taps, share.sigmoid(), log_noise.clamp(max=20), presence, states
+
+
+class Room(nn.Module):
+    """From the trunk's states to the gain and taps that leave out the room's echo too."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.blocks = nn.Sequential(FullBand(), Local(), FullBand(), Local())
+        self.norm = nn.LayerNorm(WIDTH)
+        self.heads = Heads(1)
+
+    def forward(self, levels: Tensor, phases: Tensor, states: Tensor) -> tuple[Tensor, ...]:
+        return self.heads(self.norm(self.blocks(states)), _inputs(levels, phases))
+
+
+class PriorNetwork(nn.Module):
+    """Two graphs once exported, so that only those who remove the room pay for it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk, self.room = Trunk(), Room()
+
+
+def _inputs(levels: Tensor, phases: Tensor) -> list[Tensor]:
+    groups = [levels[..., first:stop] for first, stop, _ in GROUPS]
+    groups[0] = torch.cat([groups[0], phases], dim=2)
+    return list(map(_to_bands, groups, COUNTS))
 
 
 def _to_bands(group: Tensor, count: int) -> Tensor:

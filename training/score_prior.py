@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from pesq import pesq
 from pystoi import stoi
-from torch import nn
 
 from benchmarks.metrics import si_sdr
 from training.corpus import RATE
@@ -19,31 +18,34 @@ from voxprior import models
 from voxprior.dsp import stft
 
 
-def validation_set(mixer: Mixer, count: int = 80) -> list[Mixture]:
+def validation_set(mixer: Mixer, in_rooms: bool, count: int = 64) -> list[Mixture]:
+    """Speech at 0 to 15 dB, or in rooms at 20 dB."""
     rng, mixtures = np.random.default_rng(0), []
     while len(mixtures) < count:
-        speech, active = mixer.talker(rng, 2 * CLIP_SAMPLES)
-        if active.mean() > 0.5:
-            level = speech.std() * 10 ** (-5 * (len(mixtures) % 4) / 20)
-            mixtures.append(Mixture(speech, level * mixer.noise(rng, len(speech)), active))
+        (speech, dry), active, unusual = mixer.talker(rng, 2 * CLIP_SAMPLES, in_rooms, 0)
+        if active.mean() > 0.5 and not unusual:
+            snr_db = 20 if in_rooms else 5 * (len(mixtures) % 4)
+            noise = mixer.noise(rng, len(speech)) * speech.std() * 10 ** (-snr_db / 20)
+            mixtures.append(Mixture(speech + noise, speech, dry, noise, active))
     return mixtures
 
 
 @torch.no_grad()
-def validate(model: nn.Module, mixtures: list[Mixture]) -> str:
+def validate(model: PriorNetwork, mixtures: list[Mixture], dereverb: bool) -> str:
     scores = []
     for mixture in mixtures:
         batch = Batch.of([mixture])
-        speech, _, noise, presence = predict(model, batch)
+        found = predict(model, batch, 1)
+        speech, clean = (found.dry, mixture.dry) if dereverb else (found.speech, mixture.speech)
         heard = stft.synthesise(stft.fit_bins(speech[0].numpy(), stft.MODEL_BINS))
-        clean = mixture.speech[: len(heard)]
+        clean = clean[: len(heard)]
         scores.append(
             [
                 pesq(RATE, clean, heard),
                 stoi(clean, heard, RATE),
                 si_sdr(clean, heard),
-                10 * (noise / batch.noise_psd)[..., 2:225].log10().abs().mean(),
-                ((presence > 0) == batch.active).float().mean(),
+                10 * (found.noise / batch.noise_psd)[..., 2:225].log10().abs().mean(),
+                ((found.presence > 0) == batch.active).float().mean(),
             ]
         )
     return "PESQ {:.3f}  STOI {:.4f}  SI-SDR {:.2f}  noise error {:.2f}  presence {:.3f}".format(
@@ -57,7 +59,9 @@ def main() -> None:
     parser.add_argument("--weights", type=Path, default=Path(__file__).with_name("prior.pt"))
     run, model = parser.parse_args(), PriorNetwork()
     model.load_state_dict(torch.load(run.weights))
-    print(validate(model.eval(), validation_set(Mixer(run, held_out=True))))
+    mixer = Mixer(run, held_out=True)
+    for name, in_rooms in [("In noise", False), ("In rooms, with dereverb", True)]:
+        print(f"{name}:", validate(model.eval(), validation_set(mixer, in_rooms), in_rooms))
 
 
 if __name__ == "__main__":

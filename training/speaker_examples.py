@@ -8,8 +8,9 @@ import scipy.fft
 from numpy.random import Generator
 from scipy.ndimage import binary_dilation
 
+from training.banks import Bank, excerpt
 from training.corpus import RATE, Clip
-from training.mixtures import Bank, Mixer, excerpt
+from training.mixtures import Mixer
 from training.synthetic_noise import random_curve
 from voxprior.audio import degrade
 from voxprior.dsp import stft
@@ -43,8 +44,7 @@ class Examples:
         )
         rng = np.random.default_rng(0)
         self._noises = [mixer.noise(rng, 4 * RATE).astype("f4") for _ in range(noises)]
-        self._rooms = [degrade.diffuse_room(rng) for _ in range(4 * len(mixer.rooms) + 1)]
-        self._rooms += [room[np.abs(room).argmax() :][:RATE].astype("f4") for room in mixer.rooms]
+        self._rooms = mixer.rooms
 
     def of_one_voice(
         self, rng: Generator, count: int, frames: int, enhanced: bool
@@ -63,8 +63,7 @@ class Examples:
         spectrum = stft.fit_bins(scipy.fft.rfft(source), length // 2 + 1)
         heard = clean = scipy.fft.irfft(spectrum)
         if rng.random() < 0.25:
-            room = self._rooms[rng.integers(len(self._rooms))]
-            heard = scipy.fft.irfft(spectrum * scipy.fft.rfft(room, length))
+            heard = scipy.fft.irfft(spectrum * self._rooms.draw(rng, length)[0])
         if noisy := rng.random() < 0.5:
             # Until the prior is used, weaker noise stands in for what it would leave.
             snr_db = rng.uniform(0, 18) if enhanced else rng.uniform(5, 26)

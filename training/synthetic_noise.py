@@ -1,11 +1,10 @@
-"""Kinds of noise that recorded collections are short of: babble, clatter, strings and hum."""
-
-from collections.abc import Callable
+"""Kinds of noise that recorded collections are short of: clatter, instruments and hum."""
 
 import numpy as np
 import scipy.fft
 from numpy.random import Generator
 
+from training import vocoder
 from training.corpus import RATE
 
 
@@ -66,10 +65,29 @@ def strings(rng: Generator, length: int) -> np.ndarray:
     return _scatter(rng, length, events)
 
 
-def babble(rng: Generator, length: int, talker: Callable[[int], np.ndarray]) -> np.ndarray:
-    """Enough talkers that none of them is the foreground."""
-    voices = [_unit(talker(length)) * rng.uniform(0.5, 1) for _ in range(rng.integers(5, 24))]
-    return np.sum(voices, axis=0)
+def instrument(rng: Generator, length: int) -> np.ndarray:
+    """Blown or bowed notes. They come from the vocoder too, so its sound is no sign of a voice."""
+    frames = length // vocoder.HOP + 1
+    onsets = rng.random(frames) < rng.uniform(0.015, 0.08)
+    notes = rng.integers(-7, 8, frames + 1)[np.cumsum(onsets)]
+    pitch = rng.uniform(10, 28) ** 2 * 2 ** (notes / 12)
+    return _horn(rng, pitch, np.convolve(onsets, [0, -2, -0.7], "same"))
+
+
+def siren(rng: Generator, length: int) -> np.ndarray:
+    """A wail, a yelp or two tones."""
+    cycle = np.arange(length // vocoder.HOP + 1) / rng.choice([20, 60, 280]) * rng.uniform(0.7, 1.4)
+    wave = np.sin(2 * np.pi * (cycle + rng.random()))
+    octaves = [0.5 * wave, 0.2 * np.sign(wave), np.sqrt(cycle % 1) - 0.5][rng.integers(3)]
+    return _horn(rng, rng.uniform(500, 1200) * 2**octaves, 0 * wave)
+
+
+def _horn(rng: Generator, pitch: np.ndarray, log_gain: np.ndarray) -> np.ndarray:
+    bins = len(vocoder.HERTZ)
+    body = np.log(random_curve(rng, bins, 4, 20)) - rng.uniform(0, 2) * np.log1p(
+        np.arange(bins) / 30
+    )
+    return vocoder.render(rng, body + log_gain[:, None], pitch, np.full(1, 0.003 * rng.random()))
 
 
 def _scatter(rng: Generator, length: int, events: list[np.ndarray]) -> np.ndarray:

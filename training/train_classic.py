@@ -6,8 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from training import corpus
+from training.banks import excerpt
 from training.corpus import RATE, Clip
-from training.mixtures import add_corpus_arguments, excerpt
+from training.mixtures import add_corpus_arguments
 from voxprior import models
 from voxprior.dsp import stft
 from voxprior.dsp.ar import ar_shape, fit_ar

@@ -47,7 +47,7 @@ def save_network(model: SpeakerNetwork, clips: Sequence[Clip], folder: Path) -> 
         "output_bias": (output.bias.numpy() - mean) @ projection,
         "cohort": cohort,
     }
-    export(model.encoder, {"logs": torch.zeros(1, 20, BANDS)}, 1, folder / "network.onnx")
+    export(model.encoder, {"logs": (1, None, BANDS)}, folder / "network.onnx")
     np.savez(folder / "arrays.npz", **{name: array.astype("f2") for name, array in arrays.items()})
 
 

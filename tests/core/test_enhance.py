@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.ndimage
 import scipy.signal
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,6 +16,7 @@ METHODS = [
     {"method": "codebook"},
     {"method": "joint"},
     {"method": "joint", "noise_model": "white"},
+    {"dereverb": True},
 ]
 RATES = st.sampled_from([8000, 11025, 16000, 22050, 44100, 48000, 96000, 192000]) | st.integers(
     8000, 192000
@@ -64,9 +66,23 @@ def test_noise_is_removed_with_no_delay(options, rate):
     assert result.snr_db == pytest.approx(5, abs=2.5)
 
 
-def test_clean_speech_is_left_alone():
+@pytest.mark.parametrize("rate", [8000, 16000, 48000])
+def test_the_rooms_echo_goes_only_when_asked(rate):
+    dry = np.pad(clip("john-line", rate), (0, rate))
+    tail = hiss(rate, 1) * 1e-3 ** (np.arange(rate) / rate / 0.7)
+    wet = dry + scipy.signal.fftconvolve(dry, tail / np.linalg.norm(tail))[: len(dry)]
+    kept, removed = (voxprior.enhance(wet, rate, dereverb=flag) for flag in (False, True))
+    assert si_sdr(wet, kept.audio) > 18
+    assert si_sdr(dry, removed.audio) > si_sdr(dry, wet) + 1
+    spoken = scipy.ndimage.maximum_filter1d(np.abs(dry), rate // 20) > 0.3 * dry.std()
+    assert decibels(removed.audio[~spoken]) < decibels(wet[~spoken]) - 10
+    assert (removed.segments, removed.snr_db) == (kept.segments, kept.snr_db)
+
+
+@pytest.mark.parametrize("dereverb", [False, True])
+def test_clean_speech_is_left_alone(dereverb):
     clean = clip("cori-enrol")
-    audio = voxprior.enhance(clean, 16000).audio
+    audio = voxprior.enhance(clean, 16000, dereverb=dereverb).audio
     assert si_sdr(clean, audio) > 25
     assert decibels(audio) == pytest.approx(decibels(clean), abs=0.5)
 
@@ -193,6 +209,7 @@ def test_integer_samples_are_fractions_of_full_scale():
         (np.zeros(9), 16000, {"channel": 1}, "no channel 1"),
         (np.zeros(9), 16000, {"metod": "joint"}, "metod: no such option"),
         (np.zeros(9), 16000, {"iterations": 5}, "only to method=joint"),
+        (np.zeros(9), 16000, {"dereverb": True, "method": "joint"}, "only to method=learned"),
     ],
 )
 def test_bad_input_names_its_cause(samples, rate, options, cause):

@@ -5,13 +5,15 @@ from functools import cache
 
 import numpy as np
 import pytest
+import soundfile
+import soxr
 
 import voxprior
 from benchmarks.channels import as_recorded, telephone
 from benchmarks.corpus import Corpus
 from benchmarks.metrics import noise_error, si_sdr
 from benchmarks.trials import enrol, identified, verified
-from tests.audio import SHARED, needs_corpus
+from tests.audio import SHARED, decibels, needs_corpus
 from voxprior.audio.decode import open_source
 from voxprior.audio.recording import Recording
 
@@ -41,6 +43,23 @@ def test_noise_error(method, ceiling):
         for x, y in CORPUS.pairs
     ]
     assert np.mean(errors) < ceiling
+
+
+@pytest.mark.parametrize("name", ["singing", "whisper", "laugh"])
+def test_a_voice_that_is_not_speaking_is_kept(name):
+    samples, rate = soundfile.read(SHARED / "inputs" / f"{name}.flac")
+    result = voxprior.enhance(samples, rate)
+    assert (decibels(samples) - decibels(result.audio) < 3, bool(result.segments)) == (True, True)
+
+
+def test_a_whisper_between_louder_speech_is_kept():
+    whisper, rate = soundfile.read(SHARED / "inputs" / "whisper.flac")
+    speech, whisper = CORPUS.pairs[0][0], soxr.resample(whisper, rate, 16000)
+    whisper *= speech.std() / whisper.std() * 10 ** (-10 / 20)
+    result = voxprior.enhance(np.r_[speech, whisper, speech], 16000)
+    assert decibels(whisper) - decibels(result.audio[len(speech) : -len(speech)]) < 3
+    middle = (len(speech) + len(whisper) / 2) / 16000
+    assert any(segment.start < middle < segment.end for segment in result.segments)
 
 
 @cache

@@ -1,13 +1,13 @@
 """A few steps of each recipe, on a corpus made from the examples."""
 
 import numpy as np
-import onnxruntime
 import pytest
 import soundfile
 import soxr
 import torch
 from torch import nn
 
+from benchmarks.metrics import si_sdr
 from tests.audio import clip, hiss
 from training import (
     corpus,
@@ -16,11 +16,14 @@ from training import (
     train_classic,
     train_prior,
     train_voiceprint,
+    vocoder,
     voiceprint_bundle,
 )
 from training.prior_network import PriorNetwork
+from training.rooms import Rooms
 from training.speaker_network import SpeakerNetwork
 from voxprior import models
+from voxprior.audio import degrade
 from voxprior.dsp.spectra import Spectra
 from voxprior.enhancement.learned import learned
 from voxprior.prior.features import describe
@@ -32,6 +35,13 @@ from voxprior.speakers.shipped_embedder import ShippedEmbedder
 pytestmark = pytest.mark.filterwarnings(
     "ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning", "ignore::UserWarning"
 )
+
+
+@pytest.fixture(autouse=True)
+def denormals_return():
+    """Training flushes them to zero for the whole process, and Hypothesis needs them."""
+    yield
+    torch.set_flush_denormal(False)
 
 
 class RandomTeacher(nn.Module):
@@ -67,7 +77,7 @@ def data(tmp_path_factory):
     ):
         write(root / "noise" / name, np.convolve(hiss(32000, 0.05, seed), np.ones(seed + 1)))
     torch.manual_seed(0)
-    loop.export(RandomTeacher(), {"feats": torch.zeros(1, 40, 80)}, 1, root / "teacher.onnx")
+    loop.export(RandomTeacher(), {"feats": (1, None, 80)}, root / "teacher.onnx")
     return root
 
 
@@ -118,12 +128,36 @@ def test_the_prior(data, tmp_path, monkeypatch):
     )
     PriorNetwork().load_state_dict(torch.load(tmp_path / "run.weights"))
     levels, phases, _ = (x[None] for x in describe(Spectra(clip("noisy")).wideband[:50]))
-    session = onnxruntime.InferenceSession(tmp_path / "network.onnx")
-    expected = model(torch.from_numpy(levels), torch.from_numpy(phases))
-    for found, own in zip(
-        session.run(None, {"levels": levels, "phases": phases}), expected, strict=True
-    ):
-        np.testing.assert_allclose(found, own.detach(), atol=1e-4)
+    bundle = models.Bundle(tmp_path, "network.onnx", "room.onnx")
+    *found, states = bundle.run(levels=levels, phases=phases)
+    found += bundle.run("room", levels=levels, phases=phases, states=states)
+    *expected, states = model.trunk(*(seen := [torch.from_numpy(x) for x in (levels, phases)]))
+    for exported, own in zip(found, [*expected, *model.room(*seen, states)], strict=True):
+        np.testing.assert_allclose(exported, own.detach(), atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_room_and_its_dry_form_share_their_direct_sound(seed):
+    rng = np.random.default_rng(seed)
+    late = np.pad(degrade.diffuse_room(rng), (rng.integers(300), 0))
+    wet, dry = np.fft.irfft(Rooms(rng, [late]).draw(rng, 32000))
+    assert (np.abs(dry).argmax(), dry[0]) == (0, pytest.approx(wet[0], rel=1e-3))
+    assert np.linalg.norm(dry[1600:-100]) < 0.002 * np.linalg.norm(wet[1600:-100])
+
+
+@pytest.mark.parametrize("hertz", [110, 437, 1000])
+def test_the_vocoder_sings_the_pitch_that_it_is_given(hertz):
+    flat, pitch = np.zeros((126, 257)), np.full(126, float(hertz))
+    sung = vocoder.render(np.random.default_rng(0), flat, pitch, np.zeros(1))
+    powers = np.abs(np.fft.rfft(sung[8000:24000])) ** 2
+    assert powers[::hertz].sum() > 0.99 * powers.sum()
+    assert sung.std() == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize("codec", ["libmp3lame", "aac", "libopus"])
+def test_a_codec_leaves_speech_in_its_place(codec):
+    speech = clip("john-line")
+    assert 8 < si_sdr(speech, degrade.compressed(speech, 16000, codec, 32000)) < 40
 
 
 def test_the_voiceprint(data, tmp_path, monkeypatch):

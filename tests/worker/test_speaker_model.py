@@ -87,7 +87,8 @@ def test_a_first_release_calibration_of_an_operators_model_is_safe_on_the_teleph
     old, new = (
         voxprior.verify(clip("cori-line"), 16000, v, recogniser=recogniser) for v in (saved, wide)
     )
-    assert old.score == pytest.approx(new.score, abs=1e-2)
+    assert old.decision == new.decision
+    assert old.score == pytest.approx(new.score, abs=0.5)  # 0.1's prior chose the frames of `old`
     with pytest.raises(voxprior.InvalidInput, match="Enrol it again"):
         voxprior.verify(*telephone(clip("cori-line")), saved, recogniser=recogniser)
 

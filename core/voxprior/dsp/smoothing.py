@@ -9,15 +9,18 @@ from voxprior.dsp.compiled import kernel
 def moving_mean(values: np.ndarray, reach: int) -> np.ndarray:
     """The mean of (frames, bins) over the frames that exist within `reach` of each one."""
     frames, bins = values.shape
-    sums = np.zeros((frames + 1, bins))
-    for t in range(frames):
-        for f in range(bins):
-            sums[t + 1, f] = sums[t, f] + values[t, f]
-    means = np.empty_like(values)
-    for t in range(frames):
-        first, stop = max(t - reach, 0), min(t + reach + 1, frames)
-        for f in range(bins):
-            means[t, f] = (sums[stop, f] - sums[first, f]) / (stop - first)
+    sums, means = np.zeros(bins), np.empty_like(values)
+    for t in range(-reach, frames):
+        if t + reach < frames:
+            for f in range(bins):
+                sums[f] += values[t + reach, f]
+        if t > reach:
+            for f in range(bins):
+                sums[f] -= values[t - reach - 1, f]
+        if t >= 0:
+            share = 1 / (min(t + reach + 1, frames) - max(t - reach, 0))
+            for f in range(bins):
+                means[t, f] = sums[f] * share
     return means
 
 

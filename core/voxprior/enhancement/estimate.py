@@ -20,6 +20,7 @@ class Estimate(NamedTuple):
     versions: tuple[str, ...]  # of the bundles that made it
     bound: np.ndarray | None = None  # by iteration, where a variational loop ran
     noise: np.ndarray | None = None  # paper N's PSD, where it was asked for
+    dry: np.ndarray | None = None  # the speech without the room's echo, likewise
 
     @property
     def talking(self) -> np.ndarray:

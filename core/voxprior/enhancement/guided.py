@@ -10,7 +10,7 @@ from voxprior.dsp.spectra import Spectra
 from voxprior.dsp.stft import TINY_POWER
 from voxprior.enhancement.estimate import Enhancer, Estimate
 from voxprior.noise import variational
-from voxprior.noise.clip import STEADY, NoiseClip, fine_spectra
+from voxprior.noise.clip import NoiseClip, without_tones
 from voxprior.noise.estimators import FLAT
 from voxprior.noise.variational import Model
 
@@ -25,7 +25,7 @@ def guided(enhancer: Enhancer, clip: NoiseClip) -> Enhancer:
             low = spectra[:, : stft.MODEL_BINS]
             talker = _talkers_share(stft.power(low), clip.powers(noisy)[: low.shape[1]])
             low *= talker ** np.float32(VOICE_EXPONENT * clip.voice_share)
-        samples = _without_tones(spectra, clip.tones(noisy))
+        samples = without_tones(spectra, clip.tones(noisy))
         found = enhancer(Spectra(samples, spectra.shape[1] - 1, noisy.core, noisy.scale))
         return found._replace(noisy=noisy, versions=(*found.versions, models.PRIOR.version))
 
@@ -41,14 +41,3 @@ def _talkers_share(powers: np.ndarray, clip: np.ndarray) -> np.ndarray:
     fit = variational.infer(smooth, [Model(speech, FLAT)], [Model(noise, VOICE_ALPHA)])
     spoken, heard = fit.variances[:, 0, 0, :1] * talker, fit.variances[:, 0, 0, 1:] * other
     return (spoken / (spoken + heard)).astype(np.float32)
-
-
-def _without_tones(spectra: np.ndarray, tones: np.ndarray) -> np.ndarray:
-    """Samples, after spectral subtraction of the tones that the recording holds throughout too."""
-    fine = fine_spectra(spectra)
-    low = fine[:, : len(tones)]
-    powers = stft.power(low)
-    steady = np.minimum(tones[: low.shape[1]], np.quantile(powers, STEADY, axis=0))
-    smooth = np.maximum(moving_mean(powers, 1), 1.5 * steady + TINY_POWER)
-    low *= 1 - 1.5 * steady / smooth
-    return stft.synthesise(fine)[: (len(spectra) - 1) * (spectra.shape[1] - 1)]

@@ -15,6 +15,10 @@ def learned(noisy: Spectra) -> Estimate:
     return _estimate(noisy, predict(noisy.wideband))
 
 
+def learned_with_dry(noisy: Spectra) -> Estimate:
+    return _estimate(noisy, predict(noisy.wideband, dereverb=True))
+
+
 def learned_with_noise(noisy: Spectra, clip: NoiseClip | None = None) -> Estimate:
     """With paper N's PSD, and its posteriors over the noise models."""
     prior = predict(noisy.wideband)
@@ -27,4 +31,5 @@ def learned_with_noise(noisy: Spectra, clip: NoiseClip | None = None) -> Estimat
 def _estimate(noisy: Spectra, prior: Prior) -> Estimate:
     speech, presence = extend_speech(prior.speech, noisy.whole), prior.presence
     posteriors, states = np.column_stack([1 - presence, presence]), ["silence", "speech"]
-    return Estimate(noisy, speech, presence, posteriors, states, (models.PRIOR.version,))
+    dry = None if prior.dry is None else extend_speech(prior.dry, noisy.whole)
+    return Estimate(noisy, speech, presence, posteriors, states, (models.PRIOR.version,), dry=dry)

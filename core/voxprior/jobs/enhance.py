@@ -24,14 +24,17 @@ class EnhanceOptions(Options):
     iterations: int | None = Field(
         None, ge=1, le=100, description=f"For `joint`; {DEFAULT_ITERATIONS} by default."
     )
+    dereverb: bool = Field(False, description="Remove the room's echo too.")
     max_attenuation_db: float = Field(
         40, ge=0, le=120, description="The most by which noise is turned down."
     )
 
     @model_validator(mode="after")
-    def _joint_options_need_joint(self) -> Self:
+    def _options_suit_the_method(self) -> Self:
         if self.method != "joint" and (self.noise_model or self.iterations):
             raise ValueError("noise_model and iterations apply only to method=joint")
+        if self.method != "learned" and self.dereverb:
+            raise ValueError("dereverb applies only to method=learned")
         return self
 
 
@@ -57,7 +60,9 @@ def run(task: "Task", options: EnhanceOptions) -> EnhanceResult:
     from voxprior.pipeline.survey import Survey
 
     iterations, white = options.iterations or DEFAULT_ITERATIONS, options.noise_model == "white"
-    chosen = enhancer(options.method, task, iterations=iterations, white=white)
+    chosen = enhancer(
+        options.method, task, dereverb=options.dereverb, iterations=iterations, white=white
+    )
     stream, survey = steps(task.recording, chosen), Survey(task.recording)
     consumers, named = [survey.add, Sound(task, options.max_attenuation_db).add], None
     if task.gallery is None:

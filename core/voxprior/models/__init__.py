@@ -30,11 +30,12 @@ class Bundle:
         with np.load(self.folder / "arrays.npz") as stored:
             return dict(stored)
 
-    def run(self, **inputs: np.ndarray) -> list[np.ndarray]:
-        return list(session(self.folder / "network.onnx").run(None, inputs))
+    def run(self, graph: str = "network", /, **inputs: np.ndarray) -> list[np.ndarray]:
+        return list(session(self.folder / f"{graph}.onnx").run(None, inputs))
 
 
-PRIOR = Bundle(FOLDER / "prior", "network.onnx")
+PRIOR = Bundle(FOLDER / "prior", "network.onnx", "room.onnx")
+SEPARATOR = Bundle(FOLDER / "separator", "network.onnx")
 CLASSIC = Bundle(FOLDER / "classic", "arrays.npz")
 VOICEPRINT = Bundle(FOLDER / "voiceprint", "network.onnx", "arrays.npz")
 

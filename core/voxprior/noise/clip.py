@@ -5,6 +5,7 @@ import numpy as np
 from voxprior.audio.recording import Recording
 from voxprior.dsp import stft
 from voxprior.dsp.chunks import LARGEST_SCALE
+from voxprior.dsp.smoothing import moving_mean
 from voxprior.dsp.spectra import Spectra
 from voxprior.prior.network import predict
 
@@ -20,8 +21,9 @@ class NoiseClip:
         for number, chunk in enumerate(clip.chunks()):
             channels, scale = chunk.spectra(), chunk.power_scale * rate / clip.rate
             if not number:  # half a minute shows these well enough
-                self._tones = np.mean([_tones(x) for x in channels], axis=0, dtype=float) * scale
-                self.voice_share = float(np.mean([_voice_share(x) for x in channels]))
+                tones = list(map(_tones, channels))
+                self._tones = np.mean(tones, axis=0, dtype=float) * scale
+                self.voice_share = float(np.mean(list(map(_voice_share, channels, tones))))
             for channel in channels:
                 own = stft.fit_bins(channel.periodogram[chunk.core], stft.MODEL_BINS)
                 powers += own.sum(axis=0, dtype=float) * scale
@@ -37,21 +39,32 @@ class NoiseClip:
         return _scaled(self._tones, like)
 
 
-def fine_spectra(spectra: np.ndarray) -> np.ndarray:
+def without_tones(spectra: np.ndarray, tones: np.ndarray) -> np.ndarray:
+    """Samples, after spectral subtraction of the tones that the recording holds throughout too."""
+    fine = _fine_spectra(spectra)
+    low = fine[:, : len(tones)]
+    powers = stft.power(low)
+    steady = np.minimum(tones[: low.shape[1]], np.quantile(powers, STEADY, axis=0))
+    smooth = np.maximum(moving_mean(powers, 1), 1.5 * steady + stft.TINY_POWER)
+    low *= 1 - 1.5 * steady / smooth
+    return stft.synthesise(fine)[: (len(spectra) - 1) * (spectra.shape[1] - 1)]
+
+
+def _fine_spectra(spectra: np.ndarray) -> np.ndarray:
     return stft.analyse(stft.split_frames(stft.synthesise(spectra), FINE * (spectra.shape[1] - 1)))
 
 
 def _tones(clip: Spectra) -> np.ndarray:
-    powers = stft.power(fine_spectra(clip.wideband))
+    powers = stft.power(_fine_spectra(clip.wideband))
     powers = powers[1:-2] if len(powers) > 3 else powers  # the others reach past its ends
     steady, bands = np.quantile(powers, STEADY, axis=0), powers.mean(axis=0)[1:].reshape(32, -1)
     around = np.interp(np.linspace(-0.5, 31.5, len(steady)), range(32), np.median(bands, axis=1))
     return np.where(steady > 3 * around, steady, 0)
 
 
-def _voice_share(clip: Spectra) -> float:
-    """How much of it the network takes for speech."""
-    taken = stft.power(predict(clip.wideband).speech).sum()
+def _voice_share(clip: Spectra, tones: np.ndarray) -> float:
+    """How much of it the network takes for speech, but for its tones, which can pass for song."""
+    taken = stft.power(predict(Spectra(without_tones(clip.wideband, tones)).wideband).speech).sum()
     return min(float(taken / (stft.power(clip.wideband).sum() + stft.TINY_POWER)), 1)
 
 

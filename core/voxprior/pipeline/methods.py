@@ -7,15 +7,15 @@ from voxprior.enhancement.codebook import codebook
 from voxprior.enhancement.estimate import Enhancer
 from voxprior.enhancement.guided import guided
 from voxprior.enhancement.joint.enhancer import Joint
-from voxprior.enhancement.learned import learned, learned_with_noise
+from voxprior.enhancement.learned import learned, learned_with_dry, learned_with_noise
 from voxprior.noise.clip import NoiseClip
 from voxprior.pipeline.task import Task
 
 
-def enhancer(method: str, task: Task, **joint: Any) -> Enhancer:
+def enhancer(method: str, task: Task, *, dereverb: bool = False, **joint: Any) -> Enhancer:
     """Identifiers other than paper M's own hear the network's speech."""
     clip = _clip(task)
-    chosen: Enhancer = learned
+    chosen: Enhancer = learned_with_dry if dereverb else learned
     if method == "joint":
         voices = task.gallery.voices if task.gallery else {}
         speakers = {name: voice.ar_gmm for name, voice in voices.items()}

@@ -4,6 +4,7 @@ import numpy as np
 
 from voxprior.audio.limiter import limit
 from voxprior.dsp import stft
+from voxprior.enhancement.estimate import Estimate
 from voxprior.pipeline.steps import Step, once_each
 from voxprior.pipeline.task import Task
 
@@ -16,8 +17,8 @@ class Sound:
         self._overhang: np.ndarray | None = None
 
     def add(self, step: Step) -> None:
-        (chunk, estimates), task, kept = step, self._task, self._kept
-        heard = once_each(lambda x: (1 - kept) * x.speech + kept * x.noisy.whole, estimates)
+        (chunk, estimates), task = step, self._task
+        heard = once_each(self._heard, estimates)
         if task.pictures:
             task.pictures.add("enhanced", chunk, heard)
         start, stop, hop = chunk.core.start * chunk.hop, chunk.core.stop * chunk.hop, chunk.hop
@@ -32,3 +33,9 @@ class Sound:
             signal[start : start + hop] += (1 - rise) * self._overhang
         self._overhang = signal[stop : stop + hop]
         task.audio(signal[start:stop])
+
+    def _heard(self, found: Estimate) -> np.ndarray:
+        heard = (found.speech if found.dry is None else found.dry) - found.noisy.whole
+        heard *= 1 - self._kept
+        heard += found.noisy.whole
+        return heard

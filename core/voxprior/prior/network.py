@@ -14,31 +14,33 @@ from voxprior.prior.heads import filter_speech
 @dataclass(frozen=True)
 class Prior:
     speech: np.ndarray  # the expected speech spectra, (frames, 257)
+    dry: np.ndarray | None  # the same without the room's echo, if that was asked for
     presence: np.ndarray  # the probability, per frame, that somebody is talking
     _share: np.ndarray
     _log_noise: np.ndarray
-    _typical: np.ndarray
+    _log_typical: np.ndarray
+    _audible: np.ndarray
 
     def variances(self) -> tuple[np.ndarray, np.ndarray]:
         """Paper N's S and E, each (frames, 257). The network gives E and G = S / (S + E)."""
-        noise = np.exp(self._log_noise) * self._typical + TINY_POWER
+        noise = np.exp(self._log_noise + self._log_typical) * self._audible[:, None] + TINY_POWER
         speech = noise * self._share / np.maximum(1 - self._share, 1e-6)
         return _with_nyquist(speech), _with_nyquist(noise)
 
 
-def predict(spectra: np.ndarray) -> Prior:
-    frames = len(spectra)
-    features = describe(np.vstack([spectra, spectra[: frames % 2] * 0]))  # it takes them in pairs
-    outputs = models.PRIOR.run(levels=features.levels[None], phases=features.phases[None])
-    taps = outputs.pop(1)[:, 0, :frames]
-    gain, share, log_noise, presence = (output[0, :frames] for output in outputs)
+def predict(spectra: np.ndarray, *, dereverb: bool = False) -> Prior:
+    def filtered(gain: np.ndarray, taps: np.ndarray) -> np.ndarray:
+        gain = _with_nyquist(gain[0, :frames])
+        return filter_speech(spectra, gain, taps[:, 0, :frames], alternation())
+
+    frames, (levels, phases, log_typical) = len(spectra), describe(spectra)
+    seen = {"levels": levels[None], "phases": phases[None]}
+    gain, taps, *others, states = models.PRIOR.run(**seen)
+    share, log_noise, presence = (output[0, :frames] for output in others)
     audible = np.asarray(spectra.any(axis=1))
+    dry = filtered(*models.PRIOR.run("room", **seen, states=states)) if dereverb else None
     return Prior(
-        speech=filter_speech(spectra, _with_nyquist(gain), taps, alternation()),
-        presence=expit(presence) * audible,
-        _share=share,
-        _log_noise=log_noise,
-        _typical=features.typical[:frames] * audible[:, None],
+        filtered(gain, taps), dry, expit(presence) * audible, share, log_noise, log_typical, audible
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxprior import models
+from voxprior.dsp.compiled import kernel
 from voxprior.enhancement.estimate import Estimate
 from voxprior.speakers.embedder import Embed, unit
 from voxprior.speakers.features import NARROW_BINS, blend, log_mels
@@ -27,21 +28,38 @@ class ShippedEmbedder:
         if narrow:
             spectra[:, NARROW_BINS:] = 0
         (states,), (attention,) = self._bundle.run(logs=log_mels(spectra)[None])
-        groups = states.reshape(*attention.shape, -1).transpose(1, 0, 2)  # by attention head
-        moments = np.concatenate([groups, groups**2], axis=2)
 
         def embed(stretches: Sequence[np.ndarray]) -> np.ndarray:
-            pooled = []
-            for frames in stretches:
-                rows = np.searchsorted(talking, frames[::STRIDE]) // STRIDE
-                span = slice(rows[0], rows[-1] + 1)
-                weights = attention[span].T * np.bincount(rows - rows[0]).astype(np.float32)
-                pooled.append(weights[:, None] @ moments[:, span] / weights.sum(1)[:, None, None])
-            mean, square = (x.reshape(len(pooled), -1) for x in np.split(np.array(pooled), 2, -1))
-            return unit(self._head(np.hstack([mean, np.sqrt(np.abs(square - mean**2) + 1e-3)])))
+            rows = [frames[::STRIDE] for frames in stretches]
+            places = np.searchsorted(talking, np.concatenate(rows)) // STRIDE
+            ends = np.cumsum(list(map(len, rows)))
+            return unit(self._head(_pool(states, attention, places, ends)))
 
         return embed
 
     def _head(self, statistics: np.ndarray) -> np.ndarray:
         hidden = np.maximum(statistics @ self._arrays["hidden"] + self._arrays["hidden_bias"], 0)
         return hidden @ self._arrays["output"] + self._arrays["output_bias"]
+
+
+@kernel
+def _pool(
+    states: np.ndarray, attention: np.ndarray, rows: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """The means and then the deviations of each stretch of `rows`, each head weighing its own."""
+    heads = attention.shape[1]
+    size = states.shape[1] // heads
+    pooled = np.zeros((len(ends), 2, heads, size), np.float32)
+    for stretch, end in enumerate(ends):
+        for head in range(heads):
+            mean, square, total = pooled[stretch, 0, head], pooled[stretch, 1, head], np.float32(0)
+            for row in rows[ends[stretch - 1] if stretch else 0 : end]:
+                weight, values = attention[row, head], states[row, head * size :]
+                total += weight
+                for n in range(size):
+                    mean[n] += weight * values[n]
+                    square[n] += weight * values[n] * values[n]
+            for n in range(size):
+                mean[n] /= total
+                square[n] = np.sqrt(abs(square[n] / total - mean[n] ** 2) + np.float32(1e-3))
+    return pooled.reshape(len(ends), -1)

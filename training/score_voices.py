@@ -1,0 +1,47 @@
+"""Whether the shipped prior keeps clean shouts, song, whispers and laughs by strangers to it."""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+import voxprior
+from benchmarks.tables import Table
+from training import corpus
+from training.corpus import RATE, Clip
+from training.talkers import UNUSUAL
+
+RAISED = {"ANG": "angry", "FEA": "fearful", "HAP": "happy"}  # CREMA-D's sessions
+
+
+def kind_of(clip: Clip) -> str | None:
+    kind = clip.speaker.split("-")[0]
+    if kind == "crema":
+        return RAISED.get(clip.name.split("/")[1])
+    return kind if kind in UNUSUAL else None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("unheard", type=Path, nargs="+", help="folders that were not trained on")
+    parser.add_argument(
+        "--speech", type=Path, nargs="+", default=[], help="for their held-out part"
+    )
+    parser.add_argument("--cache", type=Path, default=Path("runs/cache"), help="for decoded audio")
+    run, found = parser.parse_args(), defaultdict(list)
+    clips = corpus.speakers_part(corpus.load(run.speech, run.cache), held_out=True)
+    for clip in clips + corpus.load(run.unheard, run.cache):
+        if kind := kind_of(clip):
+            result = voxprior.enhance(samples := 0.5 * clip.samples.astype("f4"), RATE)
+            lost = 20 * np.log10(samples.std() / result.audio.std())
+            found[kind].append((clip.speaker, lost < 3, bool(result.segments), lost > 10))
+    headings = "People", "Clips", "Within 3 dB %", "With a segment %", "Over 10 dB lost %"
+    table = Table("Voice", *headings, digits=1)
+    for kind, rows in sorted(found.items()):
+        people, *outcomes = zip(*rows, strict=True)
+        table.row(kind, len(set(people)), len(rows), *100 * np.mean(outcomes, axis=1))
+
+
+if __name__ == "__main__":
+    main()
