@@ -5,8 +5,8 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-SECTIONS = ["quality", "recognition", "speakers", "paper", "speed", "latency", "sweep", "length"]
-SECTIONS += ["capacity", "tour", "soak"]
+SECTIONS = ["quality", "recognition", "speakers", "diarization", "paper", "speed", "latency"]
+SECTIONS += ["sweep", "length", "capacity", "tour", "soak"]
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The benchmark sets, in a corpus folder's `bench/`. All of it is 16 kHz mono."""
+"""The benchmark sets, in a corpus folder's `bench/`. All is 16 kHz mono, but for one call."""
 
 import csv
 from dataclasses import dataclass

@@ -13,7 +13,7 @@ from voxprior.audio.source import ArraySource
 from voxprior.pipeline.steps import steps
 from voxprior.speakers.calibrating import equal_error_rate
 from voxprior.speakers.gallery import Gallery
-from voxprior.speakers.identifier import MIN_SPEECH_SECONDS
+from voxprior.speakers.limits import MIN_SPEECH_SECONDS
 from voxprior_store.settings import Settings
 
 RECOGNISER = voxprior.load_recogniser(Settings().speaker_model, Settings().speaker_calibration)

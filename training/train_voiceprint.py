@@ -13,9 +13,11 @@ from torch import Tensor, nn
 
 from training import corpus
 from training.loop import Draw, Loss, add_loop_arguments, fit, low_precision, save_weights
+from training.meetings import Meetings
 from training.mixtures import Mixer, add_corpus_arguments
 from training.speaker_examples import Examples
 from training.speaker_network import SpeakerNetwork
+from training.talker_space import save_talker_space
 from training.teacher import Teacher
 from training.voiceprint_bundle import save_calibration, save_network
 from voxprior import models
@@ -69,13 +71,16 @@ def main(arguments: list[str] | None = None) -> None:
     add("--teacher", type=Path, required=True, help="an ONNX file")
     add("--batch-frames", type=int, default=16384)
     add("--noises", type=int, default=3000, help="how many to mix beforehand")
+    add("--meetings", type=int, default=150, help="how many to simulate, for diarization")
     run = parser.parse_args(arguments)
     torch.set_num_threads(run.threads)
     clips = corpus.load([run.voices / "train"], run.cache)
-    examples = Examples(clips, Mixer(run, held_out=False), run.noises)
+    examples = Examples(clips, mixer := Mixer(run, held_out=False), run.noises)
     model = fit(SpeakerNetwork, *lesson(examples, Teacher(run.teacher), run.batch_frames), run)
     save_weights(model, run.checkpoint.with_suffix(".weights"))
     save_network(model, clips, run.bundle)
+    meetings, seeds = Meetings(clips, mixer), map(np.random.default_rng, range(run.meetings))
+    save_talker_space((meetings.draw(rng, 5, 90) for rng in seeds), run.bundle)
     held_out = corpus.load([run.voices / "held-out"], run.cache)
     error_rate = save_calibration(held_out, Mixer(run, held_out=True), run.bundle)
     print(f"Equal error rate across sessions, on held-out speakers: {error_rate:.2%}")

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from voxprior.audio.recording import Recording
-from voxprior.audio.source import ArraySource
+from voxprior.audio.source import ArraySource, Excerpt
 from voxprior.errors import InvalidInput
 from voxprior.jobs import kinds
 from voxprior.jobs.activity import ActivityResult
@@ -20,8 +20,8 @@ from voxprior.jobs.enhance import EnhanceResult
 from voxprior.jobs.identify import IdentifyResult
 from voxprior.jobs.noise import NoiseResult
 from voxprior.jobs.verify import VerifyResult
-from voxprior.options import Options, parse
-from voxprior.pipeline.enrolling import complete, derive_voice, keep_speech
+from voxprior.options import EnrolOptions, parse
+from voxprior.pipeline.enrolling import complete, keep_speech, new_voice
 from voxprior.pipeline.task import Task
 from voxprior.results import Result
 from voxprior.speakers.gallery import Gallery
@@ -144,9 +144,10 @@ def enrol(
     """One person's voice, from a list of recordings with at least 5 s of speech between them."""
     if isinstance(recordings, np.ndarray):
         raise InvalidInput("invalid_samples", "Give a list of recordings: enrol([samples], rate).")
-    channel = parse(Options, options).channel
-    kept = [keep_speech(Recording(ArraySource(x, rate), channel=channel)) for x in recordings]
-    voices = [derive_voice(speech, recogniser or shipped()) for speech in kept]
+    chosen = parse(EnrolOptions, options)
+    sources = (Excerpt(ArraySource(x, rate), chosen.start, chosen.end) for x in recordings)
+    kept = [keep_speech(Recording(source, channel=chosen.channel)) for source in sources]
+    voices = [new_voice(speech, recogniser or shipped(), chosen.start) for speech in kept]
     check_enough_speech([voice.speech_seconds for voice in voices])
     return Voice.total(voices)
 

@@ -1,15 +1,17 @@
 """What the jobs' options share, and how they are checked."""
 
 import unicodedata
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from voxprior.errors import InvalidInput, LimitExceeded
 
 AudioFormat = Literal["wav", "flac", "opus", "mp3"]
 
 DEFAULT_ITERATIONS = 3
+MOST_TALKERS = 64
+CLIP_SECONDS = 30  # of each talker alone
 MAX_PAPER_CANDIDATES = 200  # `joint` and `mfcc` score every candidate's GMM on every frame
 
 
@@ -34,6 +36,17 @@ class Options(BaseModel):
     channel: int | None = Field(
         None, ge=0, le=7, description="Use only this channel, counted from 0."
     )
+
+
+class EnrolOptions(Options):
+    start: float = Field(0, ge=0, le=1e6, description="Use only what follows this time (seconds).")
+    end: float | None = Field(None, gt=0, le=1e6, description="And only what is before this one.")
+
+    @model_validator(mode="after")
+    def _ends_after_its_start(self) -> Self:
+        if self.end is not None and self.end <= self.start:
+            raise ValueError("end must be after start")
+        return self
 
 
 class Segmenting(BaseModel):

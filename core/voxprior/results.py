@@ -35,8 +35,17 @@ class Notice(Record):
 class Segment(Record):
     start: float
     end: float
-    speaker: str | None = None
+    speaker: str | None = Field(None, description="An enrolled id.")
+    talker: str | None = Field(None, description="`talker_1` and so on, in order of speaking.")
     channel: int | None = Field(None, description="Set when channels hold different talkers.")
+
+
+class Talker(Record):
+    talker: str
+    speaker: str | None = Field(description="The enrolled speaker whom they match.")
+    name: str | None = Field(None, description="That speaker's name.")
+    score: float | None = Field(description="Against that speaker, or else the best candidate.")
+    seconds: float
 
 
 class Candidate(Record):
@@ -76,9 +85,19 @@ def segment_table(segments: Sequence[Segment]) -> Table:
     named = any(segment.speaker for segment in segments)
     return [
         {"Start": f"{s.start:.2f}", "End": f"{s.end:.2f}"}
+        | ({"Talker": s.talker} if s.talker else {})
         | ({"Speaker": s.speaker or "(unknown)"} if named else {})
         | ({} if s.channel is None else {"Channel": str(s.channel)})
         for s in segments
+    ]
+
+
+def talker_table(talkers: Sequence[Talker]) -> Table:
+    named = any(talker.speaker for talker in talkers)
+    return [
+        {"Talker": t.talker, "Seconds": number(t.seconds)}
+        | ({"Speaker": t.name or t.speaker or "(unknown)"} if named else {})
+        for t in talkers
     ]
 
 
@@ -88,6 +107,6 @@ def rttm(filename: str, segments: Sequence[Segment]) -> str:
     name = "".join(c if c.isprintable() else "_" for c in re.sub(r'[\s"]', "_", stem)) or "audio"
     return "".join(
         f"SPEAKER {name} {(s.channel or 0) + 1} {s.start:.3f} {s.end - s.start:.3f} "
-        f"<NA> <NA> {s.speaker or '_speech'} <NA> <NA>\n"
+        f"<NA> <NA> {s.speaker or s.talker or '_speech'} <NA> <NA>\n"
         for s in segments
     )

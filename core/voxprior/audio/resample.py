@@ -17,3 +17,8 @@ def at_model_rate(recording: Recording, channel: int, enough_seconds: float) -> 
             break
     samples = np.concatenate([*parts, resampler.resample_chunk(np.zeros(0, "f4"), last=True)])
     return samples if len(samples) else np.zeros(1, "f4")
+
+
+def as_16_bit(samples: np.ndarray) -> np.ndarray:
+    """With a normalised peak."""
+    return np.rint(samples / (np.abs(samples).max(initial=0) or 1) * 32000).astype(np.int16)

@@ -1,5 +1,6 @@
 """Where samples come from: anything that can be read in blocks, more than once."""
 
+import sys
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -44,6 +45,29 @@ class ArraySource:
     def blocks(self) -> Iterator[np.ndarray]:
         for start in range(0, len(self.samples), BLOCK_FRAMES):
             yield to_float(self.samples[start : start + BLOCK_FRAMES])
+
+
+class Excerpt:
+    """A stretch of another source, between two times in seconds."""
+
+    def __init__(self, whole: Source, start: float, end: float | None) -> None:
+        self._whole, self._first = whole, round(start * whole.rate)
+        self._stop = sys.maxsize if end is None else round(end * whole.rate)
+        self.rate, self.channels, self.subtype = whole.rate, whole.channels, whole.subtype
+        self.expected_frames = max(min(whole.expected_frames, self._stop) - self._first, 0)
+        self.damaged = False
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        at = 0
+        for block in self._whole.blocks():
+            yield block[max(self._first - at, 0) : self._stop - at]
+            if (at := at + len(block)) >= self._stop:
+                return
+        self.damaged = self._whole.damaged
+        if self._first >= at > 0:
+            raise InvalidInput(
+                "invalid_option", f"start: the audio ends at {at / self.rate:.2f} s."
+            )
 
 
 def to_float(samples: np.ndarray) -> np.ndarray:

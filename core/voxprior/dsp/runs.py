@@ -15,3 +15,14 @@ def speech_mask(active: np.ndarray, min_speech: int, min_silence: int) -> np.nda
     bridged = (stops - starts < min_silence) & (starts > 0) & (stops < len(active))
     starts, stops, values = runs(np.repeat(values | bridged, stops - starts))
     return np.repeat(values & (stops - starts >= min_speech), stops - starts)
+
+
+def nearest(among: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """For each of `frames`, the closest of the rising frames `among`."""
+    return among[np.searchsorted((among[1:] + among[:-1]) / 2, frames)]
+
+
+def stretches(mask: np.ndarray) -> list[tuple[int, int]]:
+    """The first and the stop index of each run of true values."""
+    starts, stops, values = runs(mask)
+    return list(zip(starts[values].tolist(), stops[values].tolist(), strict=True))

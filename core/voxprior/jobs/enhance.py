@@ -54,7 +54,7 @@ def run(task: "Task", options: EnhanceOptions) -> EnhanceResult:
     """Remove the noise."""
     from voxprior.enhancement.learned import learned
     from voxprior.pipeline.methods import enhancer
-    from voxprior.pipeline.naming import Naming
+    from voxprior.pipeline.naming import Naming, PaperNaming
     from voxprior.pipeline.sound import Sound
     from voxprior.pipeline.steps import steps
     from voxprior.pipeline.survey import Survey
@@ -68,12 +68,17 @@ def run(task: "Task", options: EnhanceOptions) -> EnhanceResult:
     if task.gallery is None:
         task.feed(stream, *consumers)
     else:
-        joint = bool(task.gallery) and options.method == "joint"
-        naming = Naming(task.recording, task.gallery, "joint" if joint else "voiceprint")
+        joint, recording = bool(task.gallery) and options.method == "joint", task.recording
+        naming = (
+            PaperNaming(recording, task.gallery, "joint")
+            if joint
+            else Naming(recording, task.gallery)
+        )
         # Voiceprints are calibrated on the network's speech.
         as_is = joint or options.method == "learned"
-        task.feed(stream, *consumers, lambda x: naming.label(x if as_is else x.through(learned)))
-        named = IdentifyResult(**naming.conclusion(TOP))
+        task.feed(stream, *consumers, lambda x: naming.add(x if as_is else x.through(learned)))
+        task.keep_talkers((found := naming.finish()).cast)
+        named = IdentifyResult(**found.identification("joint" if joint else "voiceprint", TOP))
     return EnhanceResult(
         **survey.facts(named.model_version if named else ""),
         method=options.method,

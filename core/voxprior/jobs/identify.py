@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import Field, model_validator
 
 from voxprior.options import Options
-from voxprior.results import Candidate, Result, Segment, SpeakerTime, Summary, segment_table, words
+from voxprior.results import (
+    Candidate,
+    Result,
+    Segment,
+    SpeakerTime,
+    Summary,
+    Talker,
+    segment_table,
+    words,
+)
 
 if TYPE_CHECKING:
     from voxprior.pipeline.task import Task
@@ -41,6 +50,7 @@ class IdentifyResult(Result):
     speech_seconds: float
     segments: list[Segment]
     speakers: list[SpeakerTime]
+    talkers: list[Talker] = Field([])
 
     def summary(self) -> Summary:
         return [
@@ -60,9 +70,17 @@ class IdentifyResult(Result):
 def run(task: "Task", options: IdentifyOptions) -> IdentifyResult:
     """Say which enrolled speakers talk, and when."""
     from voxprior.pipeline.methods import enhancer
-    from voxprior.pipeline.naming import Naming
+    from voxprior.pipeline.naming import Naming, PaperNaming
     from voxprior.pipeline.steps import steps
 
-    naming = Naming(task.recording, task.speakers, options.method, options.threshold)
-    task.feed(map(naming.label, steps(task.recording, enhancer(options.method, task))))
-    return IdentifyResult(**naming.conclusion(options.top))
+    stream = steps(task.recording, enhancer(options.method, task))
+    if options.method == "voiceprint":
+        naming = Naming(task.recording, task.speakers)
+        task.feed(stream, naming.add, posteriors=False)
+        named = naming.finish(options.threshold)
+        task.keep_talkers(named.cast, named.states())
+    else:
+        paper = PaperNaming(task.recording, task.speakers, options.method)
+        task.feed(map(paper.add, stream))
+        task.keep_talkers((named := paper.finish()).cast)
+    return IdentifyResult(**named.identification(options.method, options.top))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from inspect import getdoc
 
 from voxprior.errors import VoxpriorError
-from voxprior.jobs import activity, enhance, identify, noise, verify
+from voxprior.jobs import activity, diarize, enhance, identify, noise, verify
 from voxprior.jobs.choices import AnyNamed, Candidates, Claim, Nobody
 from voxprior.options import Options
 from voxprior.results import Result
@@ -29,6 +29,10 @@ class Kind:
     def makes_audio(self) -> bool:
         return "output" in self.result.model_fields
 
+    @property
+    def finds_talkers(self) -> bool:
+        return "talkers" in self.result.model_fields
+
 
 KINDS = {
     kind.name: kind
@@ -37,6 +41,7 @@ KINDS = {
         Kind(
             "identify", identify.IdentifyOptions, identify.IdentifyResult, identify.run, Candidates
         ),
+        Kind("diarize", diarize.DiarizeOptions, diarize.DiarizeResult, diarize.run, AnyNamed),
         Kind("verify", verify.VerifyOptions, verify.VerifyResult, verify.run, Claim),
         Kind(
             "noise",

@@ -1,13 +1,11 @@
 """Whether a recording is of the person it is said to be."""
 
-from functools import partial, reduce
-from operator import add
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
 from voxprior.options import Options
-from voxprior.results import Result, Summary, number, words
+from voxprior.results import Result, Segment, Summary, number, words
 
 if TYPE_CHECKING:
     from voxprior.pipeline.task import Task
@@ -15,15 +13,19 @@ if TYPE_CHECKING:
 
 class VerifyOptions(Options):
     threshold: float | None = Field(
-        None, description="A log-likelihood ratio. The default aims at 1 % false accepts."
+        None,
+        description="A log-likelihood ratio. The default aims at 1 % false accepts,"
+        " however many people talk.",
     )
 
 
 class VerifyResult(Result):
     decision: Literal["accepted", "rejected", "not_enough_speech"]
-    score: float | None
+    speaker: str | None = Field(None, description="Who was claimed.")
+    score: float | None = Field(description="Of the talker who matches best.")
     threshold: float
     speech_seconds: float
+    segments: list[Segment] = Field([], description="Those of the talker who matched.")
 
     def summary(self) -> Summary:
         scores = f"score {number(self.score)}, threshold {number(self.threshold)}"
@@ -31,31 +33,23 @@ class VerifyResult(Result):
 
 
 def run(task: "Task", options: VerifyOptions) -> VerifyResult:
-    """Check a claimed speaker. A match is no defence against replayed or cloned speech."""
-    from voxprior.pipeline.steps import once_each, steps
-    from voxprior.pipeline.survey import Survey
-    from voxprior.speakers.identifier import MIN_SPEECH_SECONDS
+    """Check that a claimed speaker talks. A match is no defence against replay or cloning."""
+    from voxprior.pipeline.naming import Naming
+    from voxprior.pipeline.steps import steps
+    from voxprior.speakers.limits import MIN_SPEECH_SECONDS
 
-    gallery, survey, heard = task.speakers, Survey(task.recording), []
-    voiceprint = partial(gallery.recogniser.reader.whole, both=gallery.has_callers)
-    task.feed(
-        steps(task.recording),
-        survey.add,
-        lambda step: heard.append(once_each(voiceprint, step.estimates)),
-    )
-    channel = survey.only_channel()
-    seconds, score = survey.timelines[channel].talking_seconds(), None
-    threshold = gallery.threshold if options.threshold is None else options.threshold
-    if seconds >= MIN_SPEECH_SECONDS:
-        score = gallery.scores([reduce(add, (prints[channel] for prints in heard))]).item()
+    naming = Naming(task.recording, task.speakers)
+    task.feed(steps(task.recording), naming.add)
+    naming.survey.only_channel()
+    named = naming.finish(options.threshold, any_talker=True)
+    scores = named.names.scores[named.names.seconds >= MIN_SPEECH_SECONDS]
+    decided = "accepted" if any(named.speakers) else "rejected"
     return VerifyResult(
-        **survey.facts(*gallery.recogniser.versions),
-        decision="not_enough_speech"
-        if score is None
-        else "accepted"
-        if score >= threshold
-        else "rejected",
-        score=score,
-        threshold=threshold,
-        speech_seconds=seconds,
+        **naming.survey.facts(),
+        decision=decided if scores.size else "not_enough_speech",
+        speaker=task.speakers.names[0],
+        score=scores.max() if scores.size else None,
+        threshold=named.threshold,
+        speech_seconds=naming.survey.talking_seconds(),
+        segments=[segment for segment in named.cast.segments(named.speakers) if segment.speaker],
     )

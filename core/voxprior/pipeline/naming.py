@@ -1,76 +1,154 @@
-"""Follows who is talking on each channel, and draws the conclusion at the end."""
+"""Gives a recording's talkers the names of enrolled speakers."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from voxprior.audio.recording import Recording
+from voxprior.pipeline.cast import Cast
+from voxprior.pipeline.diarization import Diarization, Request
 from voxprior.pipeline.steps import Step
 from voxprior.pipeline.survey import Survey
-from voxprior.results import Candidate, SpeakerTime
+from voxprior.results import Candidate, Segment, SpeakerTime, Talker
 from voxprior.speakers.gallery import Gallery
-from voxprior.speakers.identifier import MIN_SPEECH_SECONDS, Identifier
+from voxprior.speakers.limits import MIN_SPEECH_SECONDS
+from voxprior.speakers.names import Names, give_names
 from voxprior.speakers.paper_identifiers import JointIdentifier, MfccIdentifier
-from voxprior.speakers.voiceprint_identifier import VoiceprintIdentifier
 
-IDENTIFIERS: dict[str, type[Identifier]] = {
-    "voiceprint": VoiceprintIdentifier,
-    "joint": JointIdentifier,
-    "mfcc": MfccIdentifier,
-}
+MOST_STATES = 64  # with more candidates, the posteriors say only whether there is speech
+
+
+class Named(NamedTuple):
+    survey: Survey
+    cast: Cast
+    candidates: list[str]
+    names: Names
+    threshold: float | None  # that a name needed, if strangers can be told
+
+    @property
+    def speakers(self) -> list[str | None]:
+        return [self.candidates[n] if n >= 0 else None for n in self.names.chosen]
+
+    def timeline(self) -> dict[str, Any]:
+        """The fields that diarize's and identify's results share."""
+        segments = self.cast.segments(self.speakers)
+        seconds, (chosen, scores, *_) = _seconds(segments, "talker"), self.names
+        talkers = [
+            Talker(
+                talker=name,
+                speaker=speaker,
+                score=(row[n] if n >= 0 else row.max()) if len(row) else None,
+                seconds=round(seconds[name], 3),
+            )
+            for name, speaker, n, row in zip(
+                self.cast.names, self.speakers, chosen, scores, strict=True
+            )
+            if seconds[name]
+        ]
+        spoken = self.survey.talking_seconds()
+        return self.survey.facts() | {
+            "segments": segments,
+            "talkers": talkers,
+            "speech_seconds": spoken,
+        }
+
+    def identification(self, method: str, top: int) -> dict[str, Any]:
+        (chosen, scores, probabilities, seconds), fields = self.names, self.timeline()
+        speaker, candidates, decision = None, [], "not_enough_speech"
+        if seconds.max(initial=0) >= MIN_SPEECH_SECONDS or (chosen >= 0).any():
+            # Talkers who have the same name were heard for the sum of their times.
+            heard = (chosen >= 0) * (np.equal.outer(chosen, chosen) @ seconds)
+            main = np.lexsort([seconds, heard])[-1]
+            speaker = self.speakers[main]
+            decision = "identified" if speaker else "unknown"
+            candidates = [
+                Candidate(
+                    speaker=self.candidates[n],
+                    score=scores[main, n],
+                    probability=probabilities[main, n],
+                )
+                for n in np.argsort(-scores[main])[:top]
+            ]
+        spoken = _seconds(fields["segments"], "speaker").most_common()
+        return fields | {
+            "method": method,
+            "decision": decision,
+            "speaker": speaker,
+            "candidates": candidates,
+            "threshold": self.threshold,
+            "speakers": [SpeakerTime(speaker=s, seconds=round(t, 3)) for s, t in spoken if s],
+        }
+
+    def states(self) -> tuple[list[str], np.ndarray]:
+        """What the posteriors are over, and each talker's probabilities of those."""
+        if len(self.candidates) > MOST_STATES:
+            return ["speech"], np.ones((len(self.cast), 1))
+        named = self.names.probabilities
+        stranger = np.maximum(1 - named.sum(axis=1), 0)
+        return [*self.candidates, "<other>"], np.column_stack([named, stranger])
+
+
+def _seconds(segments: list[Segment], field: str) -> Counter[str]:
+    found: Counter[str] = Counter()
+    for segment in segments:
+        found.update({getattr(segment, field): segment.end - segment.start})
+    return found
 
 
 class Naming:
-    def __init__(
-        self, recording: Recording, gallery: Gallery, method: str, threshold: float | None = None
-    ) -> None:
-        self._survey, self._names, self._method = Survey(recording), gallery.names, method
-        channels = range(recording.channels)
-        self._identifiers = [IDENTIFIERS[method](gallery, threshold) for _ in channels]
+    """A short window proves little, so a name is given only to a whole talker."""
 
-    def label(self, step: Step) -> Step:
-        """The step with posteriors over the speakers."""
+    def __init__(
+        self, recording: Recording, gallery: Gallery | None, request: Request | None = None
+    ) -> None:
+        self._gallery, request = gallery, request or Request()
+        if gallery is not None:
+            request = request._replace(reader=gallery.recogniser.reader, both=gallery.has_callers)
+        self._diarization = Diarization(recording, request)
+        self.survey, self.add = self._diarization.survey, self._diarization.add
+
+    def finish(self, threshold: float | None = None, *, any_talker: bool = False) -> Named:
+        """With `any_talker`, the default threshold allows for each talker's chance to pass it."""
+        (cast, voiceprints), gallery = self._diarization.finish(), self._gallery
+        if gallery is None:
+            nobody = np.zeros((len(cast), 0))
+            names = Names(np.full(len(cast), -1), nobody, nobody, np.zeros(len(cast)))
+            return Named(self.survey, cast, [], names, None)
+        self.survey.versions.update(gallery.recogniser.versions)
+        if threshold is None:
+            tries = (gallery.recogniser.reader.seconds(voiceprints) >= MIN_SPEECH_SECONDS).sum()
+            threshold = gallery.recogniser.threshold_among(len(gallery), tries if any_talker else 1)
+        names = give_names(gallery, voiceprints, cast.interruptions(), threshold)
+        return Named(self.survey, cast, gallery.names, names, threshold)
+
+
+class PaperNaming:
+    """Paper M's identifiers follow the candidates themselves, so each one heard is a talker."""
+
+    def __init__(self, recording: Recording, gallery: Gallery, method: str) -> None:
+        self.survey, self._candidates = Survey(recording), gallery.names
+        identifier = JointIdentifier if method == "joint" else MfccIdentifier
+        self._identifiers = [identifier(gallery) for _ in range(recording.channels)]
+
+    def add(self, step: Step) -> Step:
+        """Returns the step with posteriors over the speakers."""
         pairs = zip(self._identifiers, step.estimates, strict=True)
         step = Step(step.chunk, [identifier.label(found) for identifier, found in pairs])
-        self._survey.add(step)
+        self.survey.add(step)
         return step
 
-    def conclusion(self, top: int) -> dict[str, Any]:
-        """The fields of an identification."""
-        survey = self._survey
-        seconds = {c: survey.timelines[c].talking_seconds() for c in survey.channels}
-        verdicts = {
-            channel: self._identifiers[channel].conclude()
-            for channel in survey.channels
-            if seconds[channel] >= MIN_SPEECH_SECONDS
-        }
-        labels = {channel: verdict.labels for channel, verdict in verdicts.items()}
-        segments = survey.segments(labels=labels, names=self._names)
-        spoken: Counter[str] = Counter()
-        for segment in segments:
-            spoken.update({segment.speaker: segment.end - segment.start} if segment.speaker else {})
-
-        main = max(verdicts.values(), key=lambda v: (v.named, v.seconds), default=None)
-        candidates = [
-            Candidate(
-                speaker=self._names[i],
-                score=verdict.scores[i],
-                probability=verdict.probabilities[i],
-            )
-            for verdict in filter(None, [main])
-            for i in np.argsort(-verdict.scores)[:top]
-        ]
-        named = bool(main and main.named)
-        return survey.facts() | {
-            "method": self._method,
-            "decision": "identified" if named else "unknown" if main else "not_enough_speech",
-            "speaker": candidates[0].speaker if named else None,
-            "candidates": candidates,
-            "threshold": self._identifiers[0].threshold,
-            "speech_seconds": round(sum(seconds.values()), 3),
-            "segments": segments,
-            "speakers": [
-                SpeakerTime(speaker=s, seconds=round(t, 3)) for s, t in spoken.most_common()
-            ],
-        }
+    def finish(self) -> Named:
+        survey = self.survey
+        verdicts = {channel: self._identifiers[channel].conclude() for channel in survey.channels}
+        cast = Cast(survey, {channel: found.labels[None] for channel, found in verdicts.items()})
+        longest = max(survey.channels, key=lambda c: survey.timelines[c].talking_seconds())
+        seconds, (_, scores, probabilities) = (
+            survey.timelines[longest].talking_seconds(),
+            verdicts[longest],
+        )
+        chosen = cast.origins if seconds >= MIN_SPEECH_SECONDS else np.full(len(cast), -1)
+        # They judge a channel as a whole, so its best candidate has all of its time.
+        shares = np.eye(len(cast))[scores[cast.origins].argmax()] if len(cast) else np.zeros(0)
+        rows = (np.tile(row, (len(cast), 1)) for row in (scores, probabilities))
+        return Named(survey, cast, self._candidates, Names(chosen, *rows, seconds * shares), None)

@@ -1,6 +1,6 @@
 """What every job notes of a recording on the way, and reports at its end."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -56,25 +56,25 @@ class Survey:
             raise InvalidInput("choose_channel", detail)
         return self.channels[0]
 
-    def segments(
-        self,
-        rules: Segmenting = DEFAULTS,
-        labels: Mapping[int, np.ndarray] | None = None,
-        names: Sequence[str] = (),
-    ) -> list[Segment]:
-        """`labels` gives channels an index into `names`, or -1, for every frame."""
-        seconds = self._recording.info().seconds
+    def talking_seconds(self) -> float:
+        return round(sum(self.timelines[c].talking_seconds() for c in self.channels), 3)
+
+    def segments(self, rules: Segmenting = DEFAULTS) -> list[Segment]:
         found = [
-            Segment(
-                start=start,
-                end=min(end, seconds),
-                speaker=names[label] if label >= 0 else None,
-                channel=channel if len(self.channels) > 1 else None,
-            )
+            segment
             for channel in self.channels
-            for start, end, label in self.timelines[channel].spans(
-                rules, (labels or {}).get(channel, -1)
-            )
-            if start < min(end, seconds)
+            for segment in self.segments_of(channel, self.timelines[channel].stretches(rules))
         ]
         return sorted(found, key=lambda segment: segment.start)
+
+    def segments_of(
+        self, channel: int, stretches: Sequence[tuple[int, int]], **labels: str | None
+    ) -> list[Segment]:
+        """From the first and the stop frame of each."""
+        recording, named = self._recording, channel if len(self.channels) > 1 else None
+        edges = ((np.array(stretches) - 0.5) * recording.frame_seconds).round(3)
+        return [
+            Segment(start=start, end=end, channel=named, **labels)
+            for start, end in edges.clip(0, recording.info().seconds)
+            if start < end
+        ]

@@ -11,6 +11,8 @@ from voxprior.audio.encode import Encoder
 from voxprior.audio.recording import Recording
 from voxprior.errors import InvalidInput
 from voxprior.options import AudioFormat
+from voxprior.pipeline.cast import Cast
+from voxprior.pipeline.clips import talker_clips
 from voxprior.pipeline.pictures import Spectrograms
 from voxprior.pipeline.steps import Step
 from voxprior.results import Result
@@ -28,6 +30,7 @@ class Task:
     rows: Callable[[str, np.ndarray], object] = lambda *_: None
     labels: dict[str, dict[str, np.ndarray]] = field(default_factory=lambda: defaultdict(dict))
     pictures: Spectrograms | None = None
+    clips: Callable[[dict[str, np.ndarray]], object] | None = None  # takes each talker's speech
 
     @property
     def speakers(self) -> Gallery:
@@ -35,15 +38,26 @@ class Task:
             raise InvalidInput("no_speakers", "This job needs speakers to look for.")
         return self.gallery
 
-    def feed(self, steps: Iterable[Step], *consumers: Callable[[Step], object]) -> None:
+    def feed(
+        self, steps: Iterable[Step], *consumers: Callable[[Step], object], posteriors: bool = True
+    ) -> None:
         """Give each step to the consumers, and keep what every job offers of it."""
         labels, frames = self.labels["posteriors"], 0
         for step in steps:
-            for consume in (*consumers, self._keep):
+            for consume in (*consumers, self._draw, *[self._keep_posteriors] * posteriors):
                 consume(step)
             frames += step.chunk.core.stop - step.chunk.core.start
             del step  # or it would still be held while the next is made
         labels["times"] = np.arange(frames) * self.recording.frame_seconds
+
+    def keep_talkers(self, cast: Cast, states: tuple[list[str], np.ndarray] | None = None) -> None:
+        """Their clips; and posteriors, given states and each talker's probabilities of them."""
+        if self.clips:
+            self.clips(talker_clips(self.recording, cast))
+        if states:
+            self.labels["posteriors"]["states"] = np.array(["silence", *states[0]])
+            for block in cast.posteriors(states[1]):
+                self.rows("posteriors", block)
 
     def encode(
         self, job: Callable[["Task"], Result], file: IO[bytes], format: AudioFormat
@@ -53,10 +67,12 @@ class Task:
             result = job(replace(self, audio=encoder.write))
         return result.model_copy(update={"output": encoder.info()})
 
-    def _keep(self, step: Step) -> None:
-        chunk, estimates = step
+    def _draw(self, step: Step) -> None:
         if self.pictures:
-            self.pictures.add("input", chunk, [found.noisy.whole for found in estimates])
+            self.pictures.add("input", step.chunk, [found.noisy.whole for found in step.estimates])
+
+    def _keep_posteriors(self, step: Step) -> None:
+        chunk, estimates = step
         posteriors = np.mean([found.posteriors[chunk.core] for found in estimates], axis=0)
         self.rows("posteriors", posteriors.astype(np.float32))
         labels = self.labels["posteriors"]

@@ -1,10 +1,8 @@
 """When there is speech on one channel."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from voxprior.dsp.runs import runs, speech_mask
+from voxprior.dsp.runs import speech_mask, stretches
 from voxprior.options import Segmenting
 
 DEFAULTS = Segmenting()
@@ -20,23 +18,20 @@ class Timeline:
     def add(self, presence: np.ndarray) -> None:
         self._presence.append(presence.astype(np.float32))
 
+    def presence(self) -> np.ndarray:
+        return np.concatenate(self._presence)
+
     def speech(self, rules: Segmenting = DEFAULTS) -> np.ndarray:
         return speech_mask(
-            np.concatenate(self._presence) > rules.threshold,
+            self.presence() > rules.threshold,
             round(rules.min_speech / self._frame_seconds),
             round(rules.min_silence / self._frame_seconds),
         )
 
     def talking_seconds(self) -> float:
         """Without the pauses that segments bridge."""
-        talking = (np.concatenate(self._presence) > 0.5) & self.speech()
+        talking = (self.presence() > 0.5) & self.speech()
         return round(float(talking.sum()) * self._frame_seconds, 3)
 
-    def spans(
-        self, rules: Segmenting, labels: np.ndarray | int
-    ) -> Iterator[tuple[float, float, int]]:
-        """The start, end and label of each stretch of speech. Labels are -1 or more."""
-        for first, stop, state in zip(*runs(self.speech(rules) * (labels + 2)), strict=True):
-            edges = np.array([first - 0.5, stop - 0.5]) * self._frame_seconds
-            if state:
-                yield *np.maximum(edges, 0).round(3), state - 2
+    def stretches(self, rules: Segmenting) -> list[tuple[int, int]]:
+        return stretches(self.speech(rules))

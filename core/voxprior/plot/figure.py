@@ -73,7 +73,7 @@ def _timeline(segments: Sequence[results.Segment], axes: Axes) -> None:
     rows: dict[str, list[tuple[float, float]]] = {}
     for segment in segments:
         channel = "" if segment.channel is None else f" (channel {segment.channel})"
-        label = (segment.speaker or "speech")[:24] + channel
+        label = (segment.speaker or segment.talker or "speech")[:24] + channel
         label = label if label in rows or len(rows) < MOST_ROWS else "others"
         rows.setdefault(label, []).append((segment.start, segment.end - segment.start))
     for row, spans in enumerate(rows.values()):

@@ -14,7 +14,6 @@ Embed = Callable[[Sequence[np.ndarray]], np.ndarray]
 class Embedder(Protocol):
     version: str
     size: int
-    step_frames: int  # between the windows that follow who is talking
     cohort: np.ndarray  # (voices, size): other people's embeddings, if the model comes with any
 
     def read(self, found: Estimate, narrow: bool) -> Embed:

@@ -10,6 +10,7 @@ from voxprior.errors import LimitExceeded
 from voxprior.options import MAX_PAPER_CANDIDATES
 from voxprior.speakers.recogniser import Placed, Recogniser
 from voxprior.speakers.voice import Voice, stale
+from voxprior.speakers.voiceprints import Prints
 
 
 class Gallery:
@@ -35,10 +36,6 @@ class Gallery:
     def __len__(self) -> int:
         return len(self.names)
 
-    @property
-    def threshold(self) -> float:
-        return self.recogniser.threshold_among(len(self))
-
     @cached_property
     def voices(self) -> dict[str, Voice]:
         if len(self) > MAX_PAPER_CANDIDATES:
@@ -54,7 +51,7 @@ class Gallery:
         """Was anybody enrolled by telephone? Then all speech must be heard that way too."""
         return not self._placed.wide.all()
 
-    def scores(self, prints: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    def scores(self, prints: Prints) -> np.ndarray:
         """Log-likelihood ratios, (prints, speakers)."""
         placed = Placed(self.recogniser, prints)
         if not placed.wide.all() and (self._placed.has_wide & ~self._placed.has_narrow).any():

@@ -7,6 +7,7 @@ from voxprior.errors import InvalidInput, LimitExceeded
 MAX_KEPT_SECONDS = 600  # per speaker
 MIN_SPEAKER_SECONDS = 5.0  # of speech, over all of a speaker's enrolments
 MIN_SAMPLE_SECONDS = 0.25
+MIN_SPEECH_SECONDS = 1.25  # for a decision
 
 
 def check_kept_seconds(seconds: float) -> None:

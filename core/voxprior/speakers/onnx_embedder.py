@@ -45,8 +45,6 @@ def _unusable(model: object, reason: str) -> VoxpriorError:
 
 
 class OnnxEmbedder:
-    step_frames = 60  # every window is a run of its own, so they overlap less
-
     def __init__(self, path: Path) -> None:
         self._path = path
         try:

@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from voxprior.speakers.onnx_embedder import OnnxEmbedder, locate
 from voxprior.speakers.scoring import Points, Space, is_wide
 from voxprior.speakers.shipped_embedder import ShippedEmbedder
 from voxprior.speakers.voice import Voice, classic_part
-from voxprior.speakers.voiceprints import Reader
+from voxprior.speakers.voiceprints import Prints, Reader
 
 SHIPPED_VERSIONS = ("voiceprint-", "e2846736dcfa")  # how they start; the second is release 0.1's
 INCOMPARABLE = -30.0  # the score of two voiceprints that have no band in common
@@ -41,10 +40,10 @@ class Recogniser:
         bands = zip(self.fits, self.reader, strict=True)
         self.spaces = [Space(np.array(fit.mean), model.cohort) for fit, model in bands]
 
-    def threshold_among(self, candidates: int) -> float:
+    def threshold_among(self, candidates: int, talkers: int = 1) -> float:
         """A stranger gets a chance with every candidate. With 1 % for each, four make 4 %; beyond
-        that, each must be less likely in proportion."""
-        return self.threshold + self._tail * math.log(max(candidates / 4, 1))
+        that, each must be less likely in proportion. So must each of several `talkers`."""
+        return self.threshold + self._tail * math.log(max(candidates / 4, 1) * max(talkers, 1))
 
     def voice(self, found: Estimate) -> Voice:
         parts = zip(
@@ -58,14 +57,14 @@ class Recogniser:
         unheard = np.zeros(self.reader.narrow.size + 2)  # in a voice from release 0.1
         return np.append(voice.part(wide), voice.parts.get(narrow, unheard))
 
-    def compare(self, first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> np.ndarray:
+    def compare(self, first: Prints, second: Prints) -> np.ndarray:
         return Placed(self, first).scores(Placed(self, second))
 
 
 class Placed:
     """Voiceprints in a recogniser's spaces. A band's points are worked out when first needed."""
 
-    def __init__(self, recogniser: Recogniser, prints: Sequence[np.ndarray] | np.ndarray) -> None:
+    def __init__(self, recogniser: Recogniser, prints: Prints) -> None:
         self._recogniser, reader = recogniser, recogniser.reader
         rows = np.reshape(prints, (len(prints), reader.wide.size + reader.narrow.size + 4))
         self._parts = reader.split(rows)
@@ -89,14 +88,17 @@ class Placed:
         return self._points[band]
 
 
+shipped_embedder = cache(ShippedEmbedder)
+
+
 @cache
 def shipped() -> Recogniser:
     calibration = Calibration.load(models.VOICEPRINT.folder / "calibration.json")
-    return Recogniser(ShippedEmbedder(), calibration)
+    return Recogniser(shipped_embedder(), calibration)
 
 
 def load_embedder(model: str | Path | None) -> Embedder:
-    return OnnxEmbedder(locate(str(model))) if model else ShippedEmbedder()
+    return OnnxEmbedder(locate(str(model))) if model else shipped_embedder()
 
 
 def load_recogniser(

@@ -1,6 +1,7 @@
 """The shipped speaker model: states that are computed once, and pooled over any stretch."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -9,18 +10,23 @@ from voxprior.dsp.compiled import kernel
 from voxprior.enhancement.estimate import Estimate
 from voxprior.speakers.embedder import Embed, unit
 from voxprior.speakers.features import NARROW_BINS, blend, log_mels
+from voxprior.speakers.groups import TalkerSpace
+from voxprior.speakers.scoring import Space
 
 STRIDE = 2  # frames to a state
 
 
 class ShippedEmbedder:
-    step_frames = 25
-
     def __init__(self, bundle: models.Bundle = models.VOICEPRINT) -> None:
         self._bundle, self.version = bundle, bundle.version
         self._arrays = {name: array.astype(np.float32) for name, array in bundle.arrays.items()}
         self.cohort = self._arrays["cohort"]
         self.size = self.cohort.shape[1]
+
+    @cached_property
+    def talker_space(self) -> TalkerSpace:
+        cohort = Space(self.cohort.mean(axis=0), self.cohort)
+        return TalkerSpace(self._arrays["talker_axes"], self._arrays["between"], cohort)
 
     def read(self, found: Estimate, narrow: bool) -> Embed:
         talking = found.talking

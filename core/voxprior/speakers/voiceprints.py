@@ -5,7 +5,7 @@ embeddings, then that of the noise's share, each weighted by its seconds; and th
 A band that was not heard is all zeros.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from voxprior.dsp import stft
 from voxprior.enhancement.estimate import Estimate
 from voxprior.speakers.embedder import Embed, Embedder
 
+Prints = Sequence[np.ndarray] | np.ndarray
+NOTHING: Mapping[str, Embed] = {}
 PIECE_FRAMES = 500  # 8 s: longer speech is embedded in pieces, and the pieces are averaged
 # Bins that a telephone passes, and stops; and those on either side of its cut at 4 kHz.
 PASSED, STOPPED, BELOW_CUT, AT_CUT = (
@@ -47,11 +49,14 @@ class Reader(NamedTuple):
     def split(self, prints: np.ndarray) -> list[np.ndarray]:
         return np.split(prints, [self.wide.size + 2], axis=-1)
 
-    def seconds(self, prints: Sequence[np.ndarray]) -> np.ndarray:
+    def seconds(self, prints: Prints) -> np.ndarray:
         return np.array([max(part[-1] for part in self.split(each)) for each in prints])
 
-    def read(self, found: Estimate, both: bool) -> Embed:
-        """In the chunk's own band. With `both`, wide speech is heard as by telephone too."""
+    def read(self, found: Estimate, both: bool, done: Mapping[str, Embed] = NOTHING) -> Embed:
+        """In the chunk's own band. With `both`, wide speech is heard as by telephone too.
+
+        `done` has what embedders have already read of its wide band, by their versions.
+        """
         talking = found.talking
         narrow = is_narrow(speech := found.wideband_speech(talking))
         noisy, energies = found.noisy.wideband[talking], np.zeros((len(found.presence), 2))
@@ -60,7 +65,8 @@ class Reader(NamedTuple):
         wide = partial(_unheard, self.wide.size)
         low = partial(_unheard, self.narrow.size)
         if not narrow:
-            wide = partial(_parts, self.wide.read(found, narrow=False), energies)
+            embed = done.get(self.wide.version) or self.wide.read(found, narrow=False)
+            wide = partial(_parts, embed, energies)
         if narrow or both:
             low = partial(_parts, self.narrow.read(found, narrow=True), energies)
         return lambda stretches: np.hstack([wide(stretches), low(stretches)])
