@@ -1,12 +1,14 @@
 """Audio for the tests: the synthetic examples, and files made from them."""
 
 import io
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
+import scipy.signal
 import soundfile
 import soxr
 
@@ -67,3 +69,87 @@ def muxed(samples, rate, container, codec, *, video=False, bit_rate=None, **opti
         if pictures:
             file.mux(pictures.encode(av.VideoFrame(32, 32, "yuv420p")) + pictures.encode(None))
     return buffer.getvalue()
+
+
+def picture(colour=200):
+    """A small PNG."""
+    coder = av.CodecContext.create("png", "w")
+    coder.width, coder.height, coder.pix_fmt = 16, 16, "rgb24"
+    frame = av.VideoFrame.from_ndarray(np.full((16, 16, 3), colour, np.uint8), "rgb24")
+    return b"".join(map(bytes, coder.encode(frame) + coder.encode(None)))
+
+
+def film(
+    container, *tracks, codec="aac", video="mpeg4", layout="mono", tags=(), chapters=(), **more
+):
+    """Each track is a list of (start, samples at 48 kHz), with nothing in between."""
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", container) as file:
+        file.metadata.update(tags)
+        file.set_chapters(list(chapters))
+        pictures = file.add_stream(video, 5, width=32, height=32) if video else None
+        streams = [file.add_stream(codec, 48000, layout=layout) for _ in tracks]
+        for stream, language in zip(streams, ["eng", "ita"], strict=False):
+            stream.metadata["language"] = language
+            stream.codec_context.bit_rate = more.get(
+                "bit_rate", 64000 * stream.codec_context.layout.nb_channels
+            )
+        packets = []
+        if "cover" in more:
+            cover = file.add_stream("png", 1, width=16, height=16, pix_fmt="rgb24")
+            cover.disposition = av.stream.Disposition.attached_pic
+            packets.append(av.Packet(more["cover"]))
+            packets[0].stream, packets[0].pts, packets[0].dts = cover, 0, 0
+        for stream, pieces in zip(streams, tracks, strict=True):
+            whole = np.concatenate([samples for _, samples in pieces])
+            planes = np.ascontiguousarray(np.atleast_2d(whole.T), np.float32)
+            frame = av.AudioFrame.from_ndarray(planes, "fltp", layout)
+            frame.sample_rate, frame.pts = 48000, 0
+            starts = np.cumsum([0, *(len(samples) for _, samples in pieces[:-1])])
+            for packet in stream.encode(frame) + stream.encode(None):
+                piece = max(np.searchsorted(starts, packet.pts, "right") - 1, 0)
+                jitter = more.get("jitter", lambda: 0)() if packet.pts > 0 else 0
+                shift = round((pieces[piece][0] + jitter) * 48000) - int(starts[piece])
+                packet.pts = packet.dts = packet.pts + shift
+                packets.append(packet)
+        end = max(pieces[-1][0] + len(pieces[-1][1]) / 48000 for pieces in tracks)
+        for number in range(round(5 * end) if pictures else 0):
+            frame = av.VideoFrame.from_ndarray(
+                np.full((32, 32, 3), number % 256, np.uint8), "rgb24"
+            )
+            packets += pictures.encode(frame)
+        file.mux(packets + (pictures.encode(None) if pictures else []))
+    return buffer.getvalue()
+
+
+def filtered(data, *filters, track=0):
+    """The frames that FFmpeg's own filters make of a file's sound."""
+    with av.open(io.BytesIO(data)) as file:
+        graph = av.filter.Graph()
+        source = graph.add_abuffer(template=file.streams.audio[track])
+        graph.link_nodes(source, *(graph.add(*each) for each in filters), graph.add("abuffersink"))
+        for frame in [*file.decode(audio=track), None]:
+            graph.push(frame)
+            with suppress(av.BlockingIOError, av.EOFError):
+                while True:
+                    yield graph.pull()
+
+
+def played(data, track=0):
+    """(frames, channels) at 48 kHz, as FFmpeg puts it on the container's clock; and the layout."""
+    clocked = "aresample", "48000:async=1:min_hard_comp=0.01:first_pts=0:osf=flt"
+    frames = list(filtered(data, clocked, track=track))
+    names = [channel.name for channel in frames[0].layout.channels]
+    return np.concatenate([f.to_ndarray().reshape(-1, len(names)) for f in frames]), names
+
+
+def metered(data):
+    """FFmpeg's own loudness and true peak."""
+    readings = [frame.metadata for frame in filtered(data, ("ebur128", "metadata=1:peak=true"))]
+    last = [reading for reading in readings if "lavfi.r128.I" in reading][-1]
+    return float(last["lavfi.r128.I"]), 20 * np.log10(float(last["lavfi.r128.true_peak"]))
+
+
+def lag(first, second):
+    """Of `second` behind `first`, in seconds at 48 kHz."""
+    return (scipy.signal.correlate(second, first).argmax() - len(first) + 1) / 48000

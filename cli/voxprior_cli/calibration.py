@@ -9,12 +9,12 @@ from voxprior.audio.decode import open_source
 from voxprior.audio.recording import Recording
 from voxprior.audio.resample import at_model_rate
 from voxprior.errors import InvalidInput
+from voxprior.files import refuse_overwrite, replacing
 from voxprior.speakers.calibrating import calibrate
 from voxprior.speakers.recogniser import load_embedder
 from voxprior.speakers.takes import SESSION_SECONDS, Session, takes
 from voxprior_cli import report
-from voxprior_cli.files import refuse_overwrite, replacing
-from voxprior_cli.folders import files_in
+from voxprior_cli.inputs import files_in
 
 
 def calibrate_folder(folder: Path, output: Path, model: str | None) -> None:

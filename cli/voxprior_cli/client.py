@@ -5,55 +5,53 @@
         job = client.enhance("noisy.m4a", identify=True)
         client.download(job.id, "audio", "clean.wav")
 
-Keyword options are the API's form fields. A refusal, or a job that fails, raises `ServerError`.
+Keyword options are the API's form fields, and a file is a path or an open binary file. A refusal,
+or a job that fails, raises `ServerError`.
 """
 
 import os
+import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from functools import partial
-from pathlib import Path
 from typing import IO, Any, Generic, Self, TypeVar, cast
 from urllib.parse import quote
 
-import httpx
-
 from voxprior import schemas
-from voxprior.errors import VoxpriorError
+from voxprior.files import File, path_of, reading
 from voxprior.jobs import kinds
 from voxprior.jobs.activity import ActivityResult
+from voxprior.jobs.diarize import DiarizeResult
 from voxprior.jobs.enhance import EnhanceResult
 from voxprior.jobs.identify import IdentifyResult
 from voxprior.jobs.noise import NoiseResult
 from voxprior.jobs.verify import VerifyResult
 from voxprior.results import Result
-from voxprior.schemas import CANCELLED, Problem
-from voxprior_cli.files import replacing
+from voxprior.schemas import CANCELLED, Job, Speaker
+from voxprior_cli.connection import Connection
+from voxprior_cli.connection import ServerError as ServerError
 
-File = str | os.PathLike[str]
 ResultKind = TypeVar("ResultKind", bound=Result)
 POLL_SECONDS = 1
-
-
-class ServerError(VoxpriorError):
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.code, problem.detail)
-        self.status, self.job = problem.status, problem.job
 
 
 class Done(Generic[ResultKind]):
     """A job that succeeded."""
 
-    def __init__(self, job: schemas.Job) -> None:
+    def __init__(self, job: Job) -> None:
         self.id, self.job = job.id, job
         self.result = cast(ResultKind, job.result)
 
 
 class Client:
-    """`server` and `api_key` default to VOXPRIOR_SERVER and VOXPRIOR_API_KEY."""
+    """`server` and `api_key` default to VOXPRIOR_SERVER and VOXPRIOR_API_KEY.
+
+    A busy or restarting service is waited for, for up to `patience` seconds in each call.
+    """
 
     # For editors only: `__getattr__` gives them.
     enhance: Callable[..., Done[EnhanceResult]]
+    diarize: Callable[..., Done[DiarizeResult]]
     identify: Callable[..., Done[IdentifyResult]]
     noise: Callable[..., Done[NoiseResult]]
     activity: Callable[..., Done[ActivityResult]]
@@ -63,20 +61,16 @@ class Client:
         server: str | None = None,
         api_key: str | None = None,
         progress: Callable[[float], None] = lambda _: None,
+        patience: float = 60,
     ) -> None:
-        server = server or os.environ.get("VOXPRIOR_SERVER") or "http://127.0.0.1:8000"
-        key = api_key or os.environ.get("VOXPRIOR_API_KEY")
-        headers = {"Authorization": f"Bearer {key.strip()}"} if key else {}
-        self._http = httpx.Client(
-            base_url=server, headers=headers, timeout=httpx.Timeout(330, connect=5)
-        )
-        self._progress = progress
+        self._connection, self._progress = Connection(server, api_key, patience), progress
+        self._call = self._connection.call
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._http.close()
+        self._connection.http.close()
 
     def __getattr__(self, kind: str) -> Callable[..., Done[Any]]:
         """Every kind of job is a method: `client.noise(audio, **options)`."""
@@ -84,29 +78,64 @@ class Client:
             raise AttributeError(f"'Client' object has no attribute {kind!r}")
         return partial(self.run, kind)
 
+    def submit(self, kind: str, audio: File, **options: Any) -> Job:
+        """Without waiting for it."""
+        return self._submit(f"/v1/{kinds.find(kind).name}", [audio], options, 0)
+
     def run(self, kind: str, audio: File, **options: Any) -> Done[Any]:
-        return Done(self._run(f"/v1/{kinds.find(kind).name}", [audio], options))
+        return self._run(f"/v1/{kinds.find(kind).name}", [audio], options)
 
     def verify(self, speaker: str, audio: File, **options: Any) -> Done[VerifyResult]:
         return self.run("verify", audio, speaker=speaker, **options)
 
     def enrol(
-        self, speaker: str, audio: Sequence[File], **options: Any
+        self, speaker: str, audio: Sequence[File] | File = (), **options: Any
     ) -> Done[schemas.EnrolResult]:
-        return Done(self._run(f"{_speaker(speaker)}/enrolments", audio, options))
+        """From files, or from what a job heard: `enrol("ada", job=id, talker="talker_1")`."""
+        files = audio if isinstance(audio, Sequence) and not isinstance(audio, str) else [audio]
+        return self._run(f"{_speaker(speaker)}/enrolments", files, options)
+
+    def job(self, id: str, wait: float = 0) -> Job:
+        """As it is now, or after waiting up to `wait` seconds for its end."""
+        return Job(**self._call("GET", _job(id), params={"wait": wait}))
+
+    def wait(self, job: Job | str) -> Done[Any]:
+        job = self.job(job) if isinstance(job, str) else job
+        while job.status in ("queued", "running"):
+            self._progress(job.progress)
+            job = self.job(job.id, POLL_SECONDS)
+        if job.status != "succeeded":
+            raise ServerError((job.error or CANCELLED).model_copy(update={"job": job.id}))
+        return Done(job)
+
+    def jobs(
+        self, *, status: str | None = None, kind: str | None = None, reference: str | None = None
+    ) -> Iterator[Job]:
+        """Newest first."""
+        filters = {"status": status, "kind": kind, "reference": reference}
+        return map(Job.model_validate, self._pages("/v1/jobs", filters | {"limit": 100}))
+
+    def cancel(self, id: str) -> Job:
+        return Job(**self._call("POST", f"{_job(id)}/cancel"))
+
+    def delete_job(self, id: str) -> None:
+        self._call("DELETE", _job(id))
 
     def download(self, job_id: str, part: str, path: File) -> None:
-        """`part` is `audio`, `psd`, `posteriors`, `plot` or `rttm`."""
-        self._save(f"/v1/jobs/{job_id}/{part}", path)
+        """`part` is `audio`, `psd`, `posteriors`, `plot`, `rttm`, `spectrograms/input`,
+        `spectrograms/enhanced`, or a talker such as `talker_1`."""
+        part = f"talkers/{_segment(part)}/audio" if part.startswith("talker_") else part
+        self._connection.save(f"{_job(job_id)}/{part}", path)
 
-    def speakers(self) -> Iterator[schemas.Speaker]:
-        params = {"limit": "1000"}
-        while True:
-            page = schemas.Page[schemas.Speaker](**self._call("GET", "/v1/speakers", params=params))
-            yield from page.items
-            if not page.next:
-                return
-            params["after"] = page.next
+    def speakers(self, q: str | None = None) -> Iterator[Speaker]:
+        """All, or those with the words of `q` in their ids or names."""
+        return map(Speaker.model_validate, self._pages("/v1/speakers", {"q": q, "limit": 1000}))
+
+    def speaker(self, speaker: str) -> Speaker:
+        return Speaker(**self._call("GET", _speaker(speaker)))
+
+    def rename_speaker(self, speaker: str, name: str | None) -> Speaker:
+        return Speaker(**self._call("PATCH", _speaker(speaker), json={"name": name}))
 
     def delete_speaker(self, speaker: str, enrolment: str | None = None) -> None:
         """The whole speaker, or only one of their enrolments."""
@@ -114,58 +143,59 @@ class Client:
         self._call("DELETE", _speaker(speaker) + part)
 
     def export_speaker(self, speaker: str, path: File) -> None:
-        self._save(f"{_speaker(speaker)}/archive", path)
+        self._connection.save(f"{_speaker(speaker)}/archive", path)
 
-    def import_speaker(self, speaker: str, path: File, *, replace: bool = False) -> schemas.Speaker:
-        url, body = f"{_speaker(speaker)}/archive", Path(path).read_bytes()
-        return schemas.Speaker(**self._call("PUT", url, params={"replace": replace}, content=body))
+    def import_speaker(self, speaker: str, path: File, *, replace: bool = False) -> Speaker:
+        with reading(path) as file:
+            url, body = f"{_speaker(speaker)}/archive", file.read()
+        return Speaker(**self._call("PUT", url, params={"replace": replace}, content=body))
 
-    def _run(self, route: str, audio: Sequence[File], options: dict[str, Any]) -> schemas.Job:
-        fields = {name: value for name, value in options.items() if value is not None}
-        paths = [("audio", path) for path in audio]
-        paths += [("noise", fields.pop("noise"))] if "noise" in fields else []
-        wait = {"wait": POLL_SECONDS}
-        with ExitStack() as stack:
-            files = [(name, _upload(stack, Path(path))) for name, path in paths]
-            job = schemas.Job(**self._call("POST", route, params=wait, data=fields, files=files))
+    def ready(self) -> dict[str, Any]:
+        """What `/readyz` says, once the service takes work."""
+        return dict(self._call("GET", "/readyz"))
+
+    def _run(self, route: str, audio: Sequence[File], options: dict[str, Any]) -> Done[Any]:
+        job = self._submit(route, audio, options, POLL_SECONDS)
         try:
-            while job.status in ("queued", "running"):
-                self._progress(job.progress)
-                job = schemas.Job(**self._call("GET", f"/v1/jobs/{job.id}", params=wait))
+            return self.wait(job)
         except KeyboardInterrupt:
             with suppress(ServerError):
-                self._call("POST", f"/v1/jobs/{job.id}/cancel")
+                self.cancel(job.id)
             raise
-        if job.status != "succeeded":
-            raise ServerError(job.error or CANCELLED)
-        return job
 
-    def _call(self, method: str, url: str, **request: Any) -> Any:
-        with self._reply(method, url, **request) as reply:
-            return reply.json() if reply.read() else None
+    def _submit(
+        self, route: str, audio: Sequence[File], options: dict[str, Any], wait: float
+    ) -> Job:
+        fields = _given(options)
+        headers = {"Idempotency-Key": fields.pop("idempotency_key", None) or secrets.token_hex(16)}
+        sources = [("audio", file) for file in audio]
+        sources += [("noise", fields.pop("noise"))] if "noise" in fields else []
+        with ExitStack() as stack:
+            files = [(name, _upload(stack, source)) for name, source in sources]
+            request = {"params": {"wait": wait}, "data": fields, "files": files}
+            return Job(**self._call("POST", route, headers=headers, **request))
 
-    def _save(self, url: str, path: File) -> None:
-        with self._reply("GET", url) as reply, replacing(Path(path)) as file:
-            file.writelines(reply.iter_bytes())
-
-    @contextmanager
-    def _reply(self, method: str, url: str, **request: Any) -> Iterator[httpx.Response]:
-        try:
-            with self._http.stream(method, url, **request) as reply:
-                if reply.is_success:
-                    yield reply
-                elif "problem+json" in reply.headers.get("content-type", ""):
-                    raise ServerError(Problem.model_validate_json(reply.read()))
-                else:
-                    reply.raise_for_status()
-        except httpx.HTTPError as error:
-            detail = f"No voxprior service answers at {self._http.base_url} ({error})."
-            raise ServerError(Problem.new(503, "server_unreachable", detail)) from None
+    def _pages(self, url: str, filters: dict[str, Any]) -> Iterator[Any]:
+        after = None
+        while True:
+            page = self._call("GET", url, params=_given(filters | {"after": after}))
+            yield from page["items"]
+            if not (after := page["next"]):
+                return
 
 
-def _upload(stack: ExitStack, path: Path) -> tuple[str, IO[bytes]]:
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _upload(stack: ExitStack, source: File) -> tuple[str, IO[bytes]]:
     """A name on disk need not be UTF-8, and a form's must."""
-    return os.fsencode(path.name).decode(errors="replace"), stack.enter_context(path.open("rb"))
+    name = os.fsencode(path.name) if (path := path_of(source)) else b"audio"
+    return name.decode(errors="replace"), stack.enter_context(reading(source))
+
+
+def _job(id: str) -> str:
+    return f"/v1/jobs/{_segment(id)}"
 
 
 def _speaker(id: str) -> str:

@@ -1,7 +1,7 @@
 """What the commands share: options and exit codes."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from enum import IntEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -22,9 +22,13 @@ class Exit(IntEnum):
     UNAVAILABLE = 5
 
 
-AudioFile = Annotated[
-    Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False, help="A recording.")
+Recordings = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...", exists=True, allow_dash=True, help="Files, folders, or - for input."
+    ),
 ]
+Csv = Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Save a row for each, or -.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Server = Annotated[
     str | None,
@@ -33,11 +37,19 @@ Server = Annotated[
 
 
 @contextmanager
-def connect(server: str | None) -> Iterator["Client"]:
+def connect(server: str | None, with_bar: bool = True) -> Iterator["Client"]:
     from voxprior_cli.client import Client
 
-    with progress_bar("Working") as progress, Client(server, progress=progress) as client:
+    bar = progress_bar("Working") if with_bar else nullcontext(lambda _: None)
+    with bar as progress, Client(server, progress=progress) as client:
         yield client
+
+
+def exit_code(error: BaseException) -> Exit:
+    code, status = getattr(error, "code", None), getattr(error, "status", None)
+    if code == "server_unreachable" or status in (429, 503):
+        return Exit.UNAVAILABLE
+    return Exit.FAILED
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -1,18 +1,24 @@
 """A command for each kind of job. One that needs enrolled speakers goes through a server."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, redirect_stdout
+from functools import partial
 from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated, Any, get_origin
+from typing import Any
 
 import typer
-from pydantic import BaseModel
 
+from voxprior.errors import InvalidInput
+from voxprior.files import delivery_for, refuse_overwrite
 from voxprior.jobs.kinds import KINDS, Kind
-from voxprior.options import AudioFormat, parse
-from voxprior_cli import report
-from voxprior_cli.common import AudioFile, Exit, Json, Server, connect, given
-from voxprior_cli.files import refuse_overwrite
+from voxprior.options import Delivery, parse
+from voxprior.results import Result
+from voxprior_cli import batches, inputs, report
+from voxprior_cli.common import Exit, connect, exit_code, given
+from voxprior_cli.flags import flags_of
+from voxprior_cli.work import Files, Work
 
 app = typer.Typer()
 DECISIONS = {
@@ -20,83 +26,93 @@ DECISIONS = {
     "rejected": Exit.NO_MATCH,
     "not_enough_speech": Exit.NOT_ENOUGH_SPEECH,
 }
-In = Annotated[Path, typer.Argument(metavar="IN", exists=True, help="A file or a folder.")]
-Out = Annotated[Path, typer.Option("-o", "--output", metavar="OUT", help="A file or a folder.")]
-Format = Annotated[AudioFormat | None, typer.Option(help="Default: OUT's ending, or wav.")]
-Noise = Annotated[
-    Path | None, typer.Option(exists=True, dir_okay=False, help="A clip of the noise alone.")
-]
-Plot = Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw the result.")]
-Rttm = Annotated[Path | None, typer.Option(metavar="FILE.rttm", help="Save the segments.")]
+TARGETS = "output", "plot", "clips", "rttm", "csv"
 
 
-def _parameters(kind: Kind) -> Iterator[tuple[str, Any, Any]]:
-    """Each one's name, type and default."""
-    if kind.speakers.required:
-        yield from _fields(kind.speakers)
-        yield "server", Server, None
-    yield "source", In if kind.makes_audio else AudioFile, Parameter.empty
-    if kind.makes_audio:
-        yield from [("output", Out, Parameter.empty), ("format", Format, None)]
-    yield from _fields(kind.options)
-    if kind.takes_noise:
-        yield "noise", Noise, None
-    if "segments" in kind.result.model_fields:
-        yield "rttm", Rttm, None
-    yield from [("plot", Plot, None), ("json", Json, False)]
+def _run(kind: Kind, sources: list[Path], json: bool, **values: Any) -> None:
+    options = parse(kind.options, {name: values[name] for name in kind.options.model_fields})
+    speakers = parse(kind.speakers, given(**{n: values[n] for n in kind.speakers.model_fields}))
+    targets: dict[str, Path] = given(**{name: values.get(name) for name in TARGETS})
+    single, local = inputs.is_one_file(sources), speakers.speaker_ids() is None
+    output, format, bitrate = targets.get("output"), values.get("format"), values.get("bitrate")
+    piped = [name for name, path in targets.items() if path == inputs.STANDARD]
+    if len(piped) > 1 or (piped and not single and piped[0] in Files._fields):
+        raise InvalidInput("invalid_option", "Standard output can take only one file.")
+    if output and single and not output.is_dir():
+        delivery = delivery_for(inputs.target_of(output), format, bitrate)
+    else:
+        delivery = parse(Delivery, given(format=format, bitrate=bitrate))
+    if output and any(path.is_dir() and path.resolve() == output.resolve() for path in sources):
+        raise InvalidInput(
+            "invalid_option", "OUT must be another folder: inputs are never overwritten."
+        )
+    names = inputs.recordings(sources, list(targets.values()))
+    jobs = _plan(names, targets, delivery, single)
+    written = [*targets.values(), *(path for files in jobs for path in files[1:])]
+    refuse_overwrite(written, [*names, values.get("noise")])
 
-
-def _fields(model: type[BaseModel]) -> Iterator[tuple[str, Any, Any]]:
-    for name, field in model.model_fields.items():
-        kind: Any = field.annotation
-        if field.is_required():
-            argument = typer.Argument(metavar=name.upper(), help=field.description)
-            yield name, Annotated[kind, argument], Parameter.empty
-        elif get_origin(kind) is list:
-            flag = "--" + name.removesuffix("s").replace("_", "-")
-            option = typer.Option(flag, help=f"{field.description} Repeat it for each.")
-            yield name, Annotated[list[str] | None, option], None
+    work = Work(kind, options, delivery, values.get("noise"))
+    with ExitStack() as stack:
+        do: Callable[[Files], Result] = work.here
+        if not local:
+            client = stack.enter_context(connect(values["server"], with_bar=single))
+            do = partial(work.there, client, dict(speakers))
+        elif single:
+            do = partial(work.here, progress=stack.enter_context(report.progress_bar("Working")))
+        outcomes: dict[Files, batches.Outcome] = (
+            {jobs[0]: do(jobs[0])}
+            if single
+            else batches.run_all(batches.pool_for(len(jobs), local), do, jobs)
+        )
+    if "csv" in targets:
+        batches.save_csv(outcomes, targets["csv"])
+    if "rttm" in targets:
+        batches.save_rttm(outcomes, inputs.stems(names), targets["rttm"])
+    with redirect_stdout(sys.stderr if piped else sys.stdout):
+        if single and isinstance(result := outcomes[jobs[0]], Result):
+            report.show(result, json)
         else:
-            yield name, Annotated[kind, typer.Option(help=field.description)], field.default
+            batches.show(outcomes, json, output)
+    failures = [exit_code(found) for found in outcomes.values() if not isinstance(found, Result)]
+    decided = (DECISIONS.get(getattr(found, "decision", ""), 0) for found in outcomes.values())
+    raise typer.Exit(max(failures or decided))
+
+
+def _plan(
+    names: dict[Path, Path], targets: dict[str, Path], delivery: Delivery, single: bool
+) -> list[Files]:
+    """With many files, or where it is a folder already, a target holds a file for each input."""
+    same = delivery.format == "same"
+    stems, whole = inputs.stems(names), inputs.stems(names, endings=True)
+
+    def place(target: str, name: str) -> Path | None:
+        path = targets.get(target)
+        as_given = single and (target == "clips" or not (path and path.is_dir()))
+        return path if as_given or not path else path / name
+
+    return [
+        Files(
+            source,
+            place("output", str(whole[source]) if same else f"{stem}.{delivery.format}"),
+            place("plot", f"{stem}.png"),
+            place("clips", str(stem)),
+        )
+        for source, stem in stems.items()
+    ]
 
 
 def _command(kind: Kind) -> Callable[..., None]:
-    def command(source: Path, json: bool, **values: Any) -> None:
-        chosen = {name: values.pop(name) for name in kind.options.model_fields}
-        options, values = parse(kind.options, chosen), given(**values)
-        if kind.speakers.required:
-            result = _on_server(kind, source, **chosen, **values)
-        elif source.is_dir():
-            from voxprior_cli.folders import run_folder
-
-            return run_folder(kind, source, options, json, **values)
-        else:
-            from voxprior_cli.local import run_file
-
-            with report.progress_bar("Working") as progress:
-                result = run_file(kind, source, options, progress=progress, **values)
-        report.show(result, json)
-        raise typer.Exit(DECISIONS.get(getattr(result, "decision", ""), 0))
+    def command(**values: Any) -> None:
+        _run(kind, **values)
 
     command.__annotations__ = {}  # Typer would prefer them to the signature
     command.__signature__ = Signature(  # type: ignore[attr-defined]
         [
             Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
-            for name, annotation, default in _parameters(kind)
+            for name, annotation, default in flags_of(kind)
         ]
     )
     return command
-
-
-def _on_server(kind: Kind, source: Path, server: str | None = None, **fields: Any) -> Any:
-    saved: dict[str, Path] = {part: fields.pop(part) for part in ("plot", "rttm") if part in fields}
-    saved |= {"audio": fields.pop("output")} if kind.makes_audio else {}
-    refuse_overwrite(saved.values(), [source, fields.get("noise")])
-    with connect(server) as client:
-        done = client.run(kind.name, source, **fields)
-        for part, path in saved.items():
-            client.download(done.id, part, path)
-    return done.result
 
 
 for _kind in KINDS.values():

@@ -1,13 +1,15 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import gc
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from voxprior.errors import VoxpriorError
 from voxprior_cli import job_commands, service_commands, speaker_commands
-from voxprior_cli.common import Exit
+from voxprior_cli.common import Exit, exit_code
 from voxprior_cli.report import complain
 
 app = typer.Typer(
@@ -23,17 +25,33 @@ for commands in (job_commands, speaker_commands, service_commands):
     app.add_typer(commands.app)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("voxprior", version("voxprior"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     # Work is spread over processes, and BLAS threads would only fight them for the cores.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    gc.set_threshold(50_000)  # loading the models makes many objects, and no garbage
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="voxprior")
     except (VoxpriorError, OSError) as error:
         complain(error)
-        code, status = getattr(error, "code", None), getattr(error, "status", None)
-        busy = code == "server_unreachable" or status in (429, 503)
-        sys.exit(
-            Exit.UNAVAILABLE if busy else Exit.USAGE if code == "invalid_option" else Exit.FAILED
-        )
+        sys.exit(Exit.USAGE if getattr(error, "code", "") == "invalid_option" else exit_code(error))
+    finally:
+        gc.freeze()  # or leaving would first search every module that was loaded for garbage

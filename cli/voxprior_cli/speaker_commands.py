@@ -1,49 +1,95 @@
 """Commands that manage a service's speakers, and calibrate their model."""
 
 import json as jsonlib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from voxprior_cli import report
-from voxprior_cli.common import Json, Server, connect
+from voxprior.files import refuse_overwrite, replacing
+from voxprior.options import EnrolOptions
+from voxprior.schemas import Speaker
+from voxprior.spreadsheets import to_csv
+from voxprior_cli import inputs, report
+from voxprior_cli.common import Csv, Json, Server, connect
 
 app = typer.Typer()
 Id = Annotated[str, typer.Argument(metavar="ID", help="The speaker's id.")]
+
+
+def _described(option: str) -> Any:
+    return typer.Option(help=EnrolOptions.model_fields[option].description)
+
+
+def _save_csv(speakers: Sequence[Speaker], path: Path | None) -> None:
+    if path:
+        with replacing(inputs.target_of(path)) as file:
+            file.write(to_csv([speaker.columns() for speaker in speakers]))
 
 
 @app.command()
 def enrol(
     id: Id,
     files: Annotated[
-        list[Path],
-        typer.Argument(metavar="FILE...", exists=True, dir_okay=False, help="Of one talker."),
-    ],
-    name: Annotated[str | None, typer.Option(help="Free text, kept with the speaker.")] = None,
-    channel: Annotated[
-        int | None, typer.Option(help="Use only this channel, counted from 0.")
+        list[Path] | None,
+        typer.Argument(
+            metavar="FILE...", exists=True, allow_dash=True, help="Files or folders of one talker."
+        ),
     ] = None,
+    name: Annotated[str | None, typer.Option(help="Free text, kept with the speaker.")] = None,
+    job: Annotated[str | None, typer.Option(help="A job that found the talker.")] = None,
+    talker: Annotated[str | None, typer.Option(help="To enrol from it, in place of files.")] = None,
+    start: Annotated[float | None, _described("start")] = None,
+    end: Annotated[float | None, _described("end")] = None,
+    channel: Annotated[int | None, _described("channel")] = None,
+    track: Annotated[int | None, _described("track")] = None,
     server: Server = None,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Create a speaker from recordings of them, or add to one."""
+    found = list(inputs.recordings(files)) if files else []
+    refuse_overwrite([csv], found)
+    picked = {"start": start, "end": end, "channel": channel, "track": track}
     with connect(server) as client:
-        result = client.enrol(id, files, name=name, channel=channel).result
-    report.show(result, json)
+        sources = list(map(inputs.source_of, found))
+        result = client.enrol(id, sources, name=name, job=job, talker=talker, **picked).result
+    _save_csv([result], csv)
+    if csv != inputs.STANDARD:
+        report.show(result, json)
 
 
 @app.command()
-def speakers(server: Server = None, json: Json = False) -> None:
+def speakers(
+    q: Annotated[
+        str | None, typer.Option("--search", "--q", help="Words to find in ids and names.")
+    ] = None,
+    server: Server = None,
+    csv: Csv = None,
+    json: Json = False,
+) -> None:
     """List the enrolled speakers."""
     with connect(server) as client:
-        found = list(client.speakers())
+        found = list(client.speakers(q))
+    _save_csv(found, csv)
     if json:
         print(jsonlib.dumps([speaker.model_dump(mode="json") for speaker in found], indent=2))
-    elif found:
+    elif not found:
+        report.complain("Nobody matches.") if q else print("Nobody is enrolled.")
+    elif csv != inputs.STANDARD:
         report.table([speaker.row() for speaker in found])
-    else:
-        print("Nobody is enrolled.")
+
+
+@app.command()
+def rename(
+    id: Id,
+    name: Annotated[str, typer.Argument(help="Free text, kept with the speaker.")],
+    server: Server = None,
+) -> None:
+    """Change a speaker's name. Their id stays."""
+    with connect(server) as client:
+        report.table([client.rename_speaker(id, name).row()])
 
 
 @app.command()
@@ -67,21 +113,24 @@ def export_speaker(
 ) -> None:
     """Save a speaker to an archive."""
     with connect(server) as client:
-        client.export_speaker(id, output)
+        client.export_speaker(id, inputs.target_of(output))
 
 
 @app.command("import")
 def import_speaker(
     id: Id,
     file: Annotated[
-        Path, typer.Argument(metavar="FILE.zip", exists=True, dir_okay=False, help="The archive.")
+        Path,
+        typer.Argument(
+            metavar="FILE.zip", exists=True, dir_okay=False, allow_dash=True, help="The archive."
+        ),
     ],
     replace: Annotated[bool, typer.Option(help="Overwrite a speaker with this id.")] = False,
     server: Server = None,
 ) -> None:
     """Load a speaker from an archive."""
     with connect(server) as client:
-        speaker = client.import_speaker(id, file, replace=replace)
+        speaker = client.import_speaker(id, inputs.source_of(file), replace=replace)
     report.table([speaker.row()])
 
 

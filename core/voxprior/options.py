@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from voxprior.errors import InvalidInput, LimitExceeded
 
-AudioFormat = Literal["wav", "flac", "opus", "mp3"]
+AudioFormat = Literal["wav", "flac", "opus", "mp3", "m4a", "same"]
 
 DEFAULT_ITERATIONS = 3
 MOST_TALKERS = 64
@@ -36,6 +36,13 @@ class Options(BaseModel):
     channel: int | None = Field(
         None, ge=0, le=7, description="Use only this channel, counted from 0."
     )
+    track: int | None = Field(
+        None,
+        ge=0,
+        le=999,
+        description="The sound track, counted from 0. By default the file's own choice, unless "
+        "only another has speech.",
+    )
 
 
 class EnrolOptions(Options):
@@ -49,10 +56,31 @@ class EnrolOptions(Options):
         return self
 
 
+class Delivery(BaseModel):
+    """How audio is written."""
+
+    format: AudioFormat = Field(
+        "wav", description="`same` is the input's container, with its video and other tracks."
+    )
+    bitrate: int | None = Field(
+        None, ge=6, le=2048, description="In kb/s. By default no lower than a lossy input's."
+    )
+
+    @model_validator(mode="after")
+    def _only_lossy_formats_have_a_bitrate(self) -> Self:
+        if self.bitrate and self.format in ("wav", "flac"):
+            raise ValueError(f"bitrate does not apply to {self.format}, which is lossless")
+        return self
+
+
 class Segmenting(BaseModel):
     threshold: float = Field(0.5, gt=0, lt=1, description="The probability that counts as speech.")
     min_speech: float = Field(0.2, ge=0, le=3600, description="Drop shorter speech (seconds).")
     min_silence: float = Field(0.5, ge=0, le=3600, description="Bridge shorter pauses (seconds).")
+    max_speech: float | None = Field(
+        None, ge=0.5, le=1e6, description="Split longer speech at its quietest point (seconds)."
+    )
+    pad: float = Field(0, ge=0, le=3600, description="Widen each segment at both ends (seconds).")
 
 
 class Limits(BaseModel):

@@ -6,8 +6,6 @@ from pathlib import PureWindowsPath
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from voxprior.options import AudioFormat
-
 Table = Sequence[Mapping[str, object]]  # rows, by their columns' headings
 Summary = list[str | Table]
 
@@ -22,9 +20,16 @@ class AudioInfo(Record):
     seconds: float
 
 
+class InputInfo(AudioInfo):
+    track: int = 0
+
+
 class OutputInfo(AudioInfo):
-    format: AudioFormat
+    format: str = Field(description="The file's usual ending.")
     bytes: int
+    bitrate: int | None = Field(None, description="In kb/s, if it is lossy.")
+    loudness: float | None = Field(None, description="In LUFS.")
+    true_peak: float | None = Field(None, description="In dBTP.")
 
 
 class Notice(Record):
@@ -60,13 +65,25 @@ class SpeakerTime(Record):
 
 
 class Result(Record):
-    input: AudioInfo
+    input: InputInfo
     warnings: list[Notice]
     model_version: str = Field(description="Of each model that made the result, joined by `+`.")
 
     def summary(self) -> Summary:
         """For people to read."""
         return [self.model_dump_json(indent=2)]
+
+    def columns(self) -> dict[str, object]:
+        """As one row of a table: the single values, and how long each list is."""
+        row: dict[str, object] = self.input.model_dump()
+        for name, value in self.model_dump(exclude=set(Result.model_fields)).items():
+            if isinstance(value, dict):
+                row |= {
+                    f"{name}_{k}": v for k, v in value.items() if not isinstance(v, list | dict)
+                }
+            else:
+                row[name] = len(value) if isinstance(value, list) else value
+        return row | {"warnings": " ".join(warning.code for warning in self.warnings)}
 
 
 def model_version(*versions: str) -> str:

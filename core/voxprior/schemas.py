@@ -45,6 +45,10 @@ class Speaker(BaseModel):
     speech_seconds: float
     enrolments: list[Enrolment]
 
+    def columns(self) -> dict[str, object]:
+        fields = self.model_dump(mode="json", include=set(Speaker.model_fields))
+        return fields | {"enrolments": len(self.enrolments)}
+
     def row(self) -> dict[str, object]:
         return {
             "Speaker": self.id,

@@ -7,6 +7,7 @@ from typing import Annotated, Protocol, TypeVar
 from fastapi import APIRouter, Depends, Query, Request, Security
 from fastapi.security import HTTPBearer
 
+from voxprior.errors import InvalidInput
 from voxprior_service.problems import documented
 from voxprior_store import records
 from voxprior_store.store import Store
@@ -37,12 +38,25 @@ def _job(id: str, store: StoreArg, tenant: Tenant) -> records.Job:
 JobArg = Annotated[records.Job, Depends(_job)]
 
 
+async def _refuse_unknown_parameters(request: Request) -> None:
+    """FastAPI would drop them without a word, and a misspelt filter would list everything."""
+    for name in request.query_params:
+        operation = request.app.openapi()["paths"][request.scope["route"].path]
+        declared = operation[request.method.lower()].get("parameters", [])
+        if not any(each["name"] == name and each["in"] == "query" for each in declared):
+            hint = " Options go in the form." * (request.method == "POST")
+            raise InvalidInput("invalid_option", f"{name}: no such query parameter.{hint}")
+
+
 def v1_router(tag: str, *statuses: int) -> APIRouter:
     """The guard has checked the key by now; the scheme here only documents it."""
     return APIRouter(
         prefix="/v1",
         tags=[tag],
-        dependencies=[Security(HTTPBearer(auto_error=False, scheme_name="key"))],
+        dependencies=[
+            Security(HTTPBearer(auto_error=False, scheme_name="key")),
+            Depends(_refuse_unknown_parameters),
+        ],
         responses=documented(*sorted({401, 403, 404, 422, 503, *statuses})),
     )
 

@@ -1,10 +1,40 @@
-"""Headers for files that are sent in pieces."""
+"""Finding a job's files, and the headers that they are sent with."""
 
 import re
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
 from voxprior_service.guard import refusal
+from voxprior_store.errors import Conflict, NotFound
+from voxprior_store.records import Blob, Job
+
+
+def output_of(job: Job, name: str) -> Blob:
+    require_success(job)
+    if name not in job.outputs:
+        raise no_such_output(job, name.partition("/")[0])
+    return job.outputs[name]
+
+
+def talker_output(job: Job, talker: str) -> Blob:
+    require_success(job)
+    if not (blob := job.outputs.get(f"talkers/{talker}")):
+        raise NotFound("talker_not_found", "The job heard no such talker alone. See its `links`.")
+    return blob
+
+
+def require_success(job: Job) -> None:
+    if job.status != "succeeded":
+        raise Conflict("job_not_succeeded", f"The job is {job.status}, so it has no outputs.")
+
+
+def no_such_output(job: Job, name: str) -> NotFound:
+    return NotFound("no_such_output", f"This {job.kind} job has no {name}. See the job's `links`.")
+
+
+def download_name(job: Job, ending: str) -> str:
+    return f"{PurePosixPath(job.audio[0].filename or 'audio').stem}-{ending}"
 
 
 def attachment(filename: str) -> dict[str, str]:

@@ -1,12 +1,12 @@
 """The multipart forms: a kind's options, and the fields that only the service has."""
 
-from typing import Any
+from typing import Any, Self
 
 from fastapi import UploadFile
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field, create_model, model_validator
 
 from voxprior.jobs.kinds import Kind
-from voxprior.options import AudioFormat, Options
+from voxprior.options import Delivery, EnrolOptions, Options
 
 
 class JobForm(Options):
@@ -24,20 +24,24 @@ class JobForm(Options):
         }
 
 
-class EnrolForm(JobForm):
-    audio: list[UploadFile] = Field(min_length=1, max_length=100)  # type: ignore[assignment]
+class EnrolForm(JobForm, EnrolOptions):
+    audio: list[UploadFile] = Field([], max_length=100)  # type: ignore[assignment]
     name: str | None = Field(None, max_length=1000, description="Free text, kept with the speaker.")
+    job: str | None = Field(None, max_length=100, description="A job that found the `talker`.")
+    talker: str | None = Field(None, max_length=100, description="To enrol, in place of `audio`.")
+
+    @model_validator(mode="after")
+    def _one_source_of_speech(self) -> Self:
+        if bool(self.audio) == bool(self.job) or bool(self.job) != bool(self.talker):
+            raise ValueError("give either audio, or job and talker")
+        return self
 
 
 class WithNoise(BaseModel):
     noise: UploadFile | None = Field(None, description="A clip of the noise alone.")
 
 
-class WithFormat(BaseModel):
-    format: AudioFormat = Field("wav", description="Of the audio at the job's `links.audio`.")
-
-
 def form_of(kind: Kind) -> Any:
-    extras = [WithNoise] * kind.takes_noise + [WithFormat] * kind.makes_audio
+    extras = [WithNoise] * kind.takes_noise + [Delivery] * kind.makes_audio
     bases = (JobForm, kind.options, kind.speakers, *extras)
     return create_model(f"{kind.name.title()}Form", __base__=bases)

@@ -10,7 +10,9 @@ from typing import Any
 from fastapi import UploadFile
 
 from voxprior.audio.decode import open_source
+from voxprior.audio.source import Excerpt
 from voxprior.errors import InvalidInput
+from voxprior_service.downloads import download_name, talker_output
 from voxprior_store import sizes
 from voxprior_store.records import Blob, Job, Upload
 from voxprior_store.store import Store
@@ -43,6 +45,13 @@ def accept(
         return store.jobs.submit(job)
 
 
+def talkers_clip(store: Store, tenant: str, job_id: str, talker: str) -> UploadFile:
+    """As if it had been uploaded, so that the enrolment outlives the job."""
+    job = store.jobs.get(tenant, job_id)
+    data = store.blobs.read_all(talker_output(job, talker))
+    return UploadFile(io.BytesIO(data), filename=download_name(job, f"{talker}.flac"))
+
+
 def _upload(file: UploadFile) -> Upload:
     name = file.filename and file.filename[:FILENAME_LENGTH]
     return Upload(blob=Blob(size=file.file.seek(0, io.SEEK_END)), filename=name)
@@ -52,7 +61,9 @@ def _plan(store: Store, job: Job, file: UploadFile) -> None:
     """From its header, the room that the output needs. A worker says what is wrong with a file."""
     job.room.append(room := Blob())
     with suppress(InvalidInput):
-        source = open_source(file.file)
+        source = open_source(file.file, job.options.get("track"))
+        if job.kind == "enrol":
+            source = Excerpt(source, job.options["start"], job.options["end"])
         store.settings.check(source.expected_frames, source.rate, source.channels)
         room.size = sizes.most_output(job, source, store.speakers.count_for(job))
         job.long |= source.expected_frames > store.settings.long_seconds * source.rate

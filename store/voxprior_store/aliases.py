@@ -3,8 +3,10 @@
 So deleting a speaker takes their id out of every earlier result, at once.
 """
 
+import json
 import secrets
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from redis import Redis
@@ -32,6 +34,15 @@ class Aliases:
         ids = dict(zip(aliases, self.hide(tenant, aliases), strict=True))
         return [ids.get(name, name) for name in names]
 
+    def shown(self, tenant: str, result: Any) -> Any:
+        """A stored result with its speakers' ids, and the names that its talkers have today."""
+        result, holders = _copied(renamed(result, partial(self.reveal, tenant)))
+        named = [holder for holder in holders if "name" in holder]
+        records = [keys.speaker(tenant, holder["speaker"]) for holder in named]
+        for holder, record in zip(named, self._redis.mget(records) if named else [], strict=True):
+            holder["name"] = record and json.loads(record)["name"]
+        return result
+
     def give(self, pipe: Pipeline, tenant: str, id: str) -> None:
         if self.hide(tenant, [id]) == [DELETED]:
             alias = f"_{secrets.token_hex(6)}"
@@ -43,6 +54,16 @@ class Aliases:
 
 def renamed(result: Any, rename: Rename) -> Any:
     """A copy of a result in JSON, with every `speaker` field renamed."""
+    result, holders = _copied(result)
+    names = list({holder["speaker"] for holder in holders})
+    new = dict(zip(names, rename(names), strict=True))
+    for holder in holders:
+        holder["speaker"] = new[holder["speaker"]]
+    return result
+
+
+def _copied(result: Any) -> tuple[Any, list[dict[str, Any]]]:
+    """Also the parts of the copy that name a speaker."""
     holders: list[dict[str, Any]] = []
 
     def copied(value: Any) -> Any:
@@ -53,9 +74,4 @@ def renamed(result: Any, rename: Rename) -> Any:
             holders.extend([value] if value.get("speaker") else [])
         return value
 
-    result = copied(result)
-    names = list({holder["speaker"] for holder in holders})
-    new = dict(zip(names, rename(names), strict=True))
-    for holder in holders:
-        holder["speaker"] = new[holder["speaker"]]
-    return result
+    return copied(result), holders

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from datetime import timedelta
-from functools import partial
 from math import inf
 from typing import Any, TypeVar
 
@@ -11,7 +10,7 @@ from redis.client import Pipeline
 
 from voxprior.schemas import Status
 from voxprior_store import keys, ledger, lines, metrics
-from voxprior_store.aliases import Aliases, renamed
+from voxprior_store.aliases import Aliases
 from voxprior_store.errors import Busy, Conflict, NotFound
 from voxprior_store.intake import require_pending
 from voxprior_store.queue import Queue
@@ -74,7 +73,7 @@ class Jobs:
         job = self.find(id)
         if not job or (job.expires_at and job.expires_at <= now()):
             return None
-        job.result = renamed(job.result, partial(self._aliases.reveal, job.tenant))
+        job.result = self._aliases.shown(job.tenant, job.result)
         return job
 
     def get(self, tenant: str, id: str) -> Job:
@@ -84,12 +83,25 @@ class Jobs:
         return job
 
     def newest_first(
-        self, tenant: str, status: Status | None, kind: str | None, after: str | None
+        self,
+        tenant: str,
+        status: Status | None,
+        kind: str | None,
+        after: str | None,
+        reference: str | None = None,
     ) -> Iterator[Job]:
-        index = keys.jobs(tenant, status, kind)
+        index = (
+            keys.jobs(tenant, status, kind)
+            if reference is None
+            else keys.referenced(tenant, reference)
+        )
         while ids := self._redis.zrevrangebylex(index, f"({after}" if after else "+", "-", 0, 100):
             found = (self.shown(id.decode()) for id in ids)
-            yield from (job for job in found if job and status in (None, job.status))
+            yield from (
+                job
+                for job in found
+                if job and status in (None, job.status) and kind in (None, job.kind)
+            )
             after = ids[-1].decode()
 
     def counts(self) -> tuple[int, int]:
@@ -189,6 +201,7 @@ def _forget(pipe: Pipeline, job: Job) -> None:
 def _indexes(job: Job) -> frozenset[str]:
     """One for each way of listing it."""
     found = [keys.jobs(job.tenant, s, k) for s in (None, job.status) for k in (None, job.kind)]
+    found += [] if job.reference is None else [keys.referenced(job.tenant, job.reference)]
     enrolled = job.speakers if job.kind == "enrol" else None
     return frozenset(found + [keys.enrolling(job.tenant, id) for id in enrolled or []])
 

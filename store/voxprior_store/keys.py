@@ -1,5 +1,7 @@
 """The name of every key. Tenants and speaker ids cannot hold `:` or `/`, so names never collide."""
 
+import hashlib
+
 FORMAT = "vp:format"
 MIGRATING = "vp:migrating"
 FILE_STORE = "vp:store"  # the folder that holds this Redis's files, and the mark in it
@@ -34,6 +36,10 @@ def job(id: str) -> str:
 
 def jobs(tenant: str, status: str | None = None, kind: str | None = None) -> str:
     return f"vp:jobs:{tenant}:{status or ''}:{kind or ''}".rstrip(":")
+
+
+def referenced(tenant: str, reference: str) -> str:
+    return f"vp:referenced:{tenant}:{hashlib.sha256(reference.encode()).hexdigest()[:32]}"
 
 
 def enrolling(tenant: str, speaker: str) -> str:

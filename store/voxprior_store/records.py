@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, Field
 from redis import Redis
 
+from voxprior.options import Delivery, parse
 from voxprior.schemas import Problem, Status
 from voxprior_store.errors import NotFound
 
@@ -68,6 +69,7 @@ class Job(BaseModel):
     speakers: list[str] | None = None  # the id to enrol, or candidates' aliases; empty means all
     speaker_name: str | None = None
     audio_format: str = "wav"
+    bitrate: int | None = None
     reference: str | None = None
     webhook: str | None = None
     idempotency_key: str | None = None  # hashed
@@ -90,6 +92,10 @@ class Job(BaseModel):
     @property
     def finished(self) -> bool:
         return self.status not in ("queued", "running")
+
+    @property
+    def delivery(self) -> Delivery:
+        return parse(Delivery, {"format": self.audio_format, "bitrate": self.bitrate})
 
     @property
     def account(self) -> Account:

@@ -4,7 +4,7 @@ import base64
 import ipaddress
 import os
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -36,6 +36,9 @@ class EnvironmentLimits(BaseSettings, Limits):
     model_config = SettingsConfigDict(
         env_prefix="VOXPRIOR_", env_ignore_empty=True, hide_input_in_errors=True
     )
+
+
+environment_limits = cache(EnvironmentLimits)
 
 
 class Settings(EnvironmentLimits):

@@ -1,5 +1,6 @@
 """Speakers: their records and their kept speech."""
 
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -42,12 +43,19 @@ class Speakers:
             return int(self._redis.zcard(keys.speakers(job.tenant)))
         return len(job.speakers or [])
 
-    def in_order(self, tenant: str, after: str | None = None) -> Iterator[Speaker]:
+    def in_order(
+        self, tenant: str, after: str | None = None, search: str = ""
+    ) -> Iterator[Speaker]:
+        """Those whose id or name holds every word of `search`, whatever its case and accents."""
+        words, batch = _folded(search).split(), 1000 if search else 100
         while ids := self._redis.zrangebylex(
-            keys.speakers(tenant), f"({after}" if after else "-", "+", 0, 100
+            keys.speakers(tenant), f"({after}" if after else "-", "+", 0, batch
         ):
             found = self._redis.mget([keys.speaker(tenant, id.decode()) for id in ids])
-            yield from (Speaker.model_validate_json(data) for data in found if data)
+            for speaker in map(Speaker.model_validate_json, filter(None, found)):
+                text = _folded(f"{speaker.id} {speaker.name or ''}") if words else ""
+                if all(word in text for word in words):
+                    yield speaker
             after = ids[-1].decode()
 
     def tenants(self) -> list[str]:
@@ -87,6 +95,17 @@ class Speakers:
             self._attach(pipe, tenant, speaker, speaker, [{}] * len(speaker.enrolments))
 
         self._change(tenant, speaker.id, write)
+
+    def rename(self, tenant: str, id: str, name: str | None) -> Speaker:
+        def write(pipe: Pipeline, speaker: Speaker | None) -> None:
+            if speaker:
+                speaker.name = name
+                pipe.multi()
+                pipe.set(keys.speaker(tenant, id), speaker.model_dump_json())
+
+        if not (renamed := self._change(tenant, id, write)):
+            raise _not_enrolled(id)
+        return renamed
 
     def drop_enrolment(self, tenant: str, id: str, enrolment_id: str) -> None:
         def drop(pipe: Pipeline, speaker: Speaker | None) -> None:
@@ -174,6 +193,11 @@ def without_speaker(enrolling: Job) -> dict[str, Any]:
         "result": enrolling.result
         and enrolling.result | {"id": DELETED, "name": None, "enrolments": []},
     }
+
+
+def _folded(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def _not_enrolled(id: str) -> NotFound:

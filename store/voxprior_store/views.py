@@ -9,9 +9,11 @@ def speaker(record: records.Speaker) -> schemas.Speaker:
 
 
 def job(record: records.Job, prefix: str = "") -> schemas.Job:
-    parts = {name.partition("/")[0] for name in record.outputs}
+    parts = {name.partition("/")[0] for name in record.outputs} - {"talkers"}
     parts |= {"rttm"} if "segments" in (record.result or {}) else set()
     path = f"{prefix}/v1/jobs/{record.id}"
     links = {"self": path} | {part: f"{path}/{part}" for part in sorted(parts)}
+    clips = [name for name in record.outputs if name.startswith("talkers/")]
+    links |= {name.removeprefix("talkers/"): f"{path}/{name}/audio" for name in clips}
     filename = record.audio[0].filename if record.audio else None
     return schemas.Job(**dict(record), links=links, filename=filename)

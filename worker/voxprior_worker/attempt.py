@@ -13,9 +13,11 @@ from typing import IO, TypeVar
 
 from redis import RedisError
 
-from voxprior.audio.decode import open_source
 from voxprior.audio.recording import Recording
+from voxprior.audio.source import Excerpt
 from voxprior.errors import VoxpriorError
+from voxprior.options import EnrolOptions, Options
+from voxprior.pipeline.opening import open_track
 from voxprior_store import sizes
 from voxprior_store.budget import ACCEPTED_SLACK
 from voxprior_store.claims import ClaimLost, Commit
@@ -28,6 +30,7 @@ log = logging.getLogger("voxprior.worker")
 RENEW_SECONDS = 0.5
 STALL_RENEWALS = 1200  # ten minutes within one block of work, which should take seconds
 OUTAGE_SECONDS, FULL_DISK_SECONDS = 600, 30  # for which a job waits for its storage
+WHOLE = Options()
 Outcome = TypeVar("Outcome")
 
 
@@ -97,7 +100,7 @@ class Attempt:
         self._resources.callback(_abandon, file)
         return file
 
-    def open(self, upload: Upload, channel: int | None = None) -> Recording:
+    def open(self, upload: Upload, options: Options = WHOLE) -> Recording:
         file = self.scratch_file()
 
         def fetch() -> None:
@@ -115,7 +118,10 @@ class Attempt:
             self._mind_length(recording.frames / recording.rate)
 
         limits = self.store.settings
-        recording = Recording(open_source(file), channel=channel, limits=limits, progress=report)
+        source = open_track(file, options.track, limits, self.check)
+        if isinstance(options, EnrolOptions):
+            source = Excerpt(source, options.start, options.end)
+        recording = Recording(source, channel=options.channel, limits=limits, progress=report)
         self._mind_length(recording.expected_seconds)
         if upload in self.job.audio:
             speakers = self.store.speakers.count_for(self.job)

@@ -9,7 +9,8 @@ from redis.client import Pipeline
 from voxprior import models
 from voxprior.audio import flac
 from voxprior.dsp.stft import MODEL_RATE
-from voxprior.pipeline.enrolling import derive_voice, keep_speech
+from voxprior.options import EnrolOptions, parse
+from voxprior.pipeline.enrolling import keep_speech, new_voice
 from voxprior.results import Notice, model_version
 from voxprior.schemas import EnrolResult
 from voxprior.speakers.limits import check_enough_speech, check_kept_seconds
@@ -24,16 +25,16 @@ from voxprior_worker.voices import stored_parts
 
 def enrol(attempt: Attempt) -> Commit:
     job, speakers, recogniser = attempt.job, attempt.store.speakers, attempt.voices.recogniser
-    (id,) = job.speakers or []
+    (id,), options = job.speakers or [], parse(EnrolOptions, job.options)
     earlier = speakers.find(job.tenant, id) or Speaker(id=id)
     known = attempt.voices.samples(job.tenant, earlier)
     addition, voices, recordings = Speaker(id=id, name=job.speaker_name), [], []
     for upload in job.audio:
-        recordings.append(recording := attempt.open(upload, job.options.get("channel")))
+        recordings.append(recording := attempt.open(upload, options))
         held = sum(enrolment.seconds for enrolment in earlier.enrolments + addition.enrolments)
         check_kept_seconds(held + recording.expected_seconds)
         kept = keep_speech(recording)
-        voices.append(voice := derive_voice(kept, recogniser, lambda _: attempt.check()))
+        voices.append(voice := new_voice(kept, recogniser, options.start, attempt.check))
         stored = attempt.write(upload, {"speech": io.BytesIO(flac.compress(kept))})
         addition.enrolments.append(
             Enrolment(

@@ -3,13 +3,15 @@
 import io
 from collections import defaultdict
 from functools import partial
-from typing import IO, cast
+from typing import IO
 
 import numpy as np
 from redis.client import Pipeline
 
+from voxprior.audio import flac
+from voxprior.audio.outlets import FileOutlet
 from voxprior.jobs import kinds
-from voxprior.options import AudioFormat, parse
+from voxprior.options import parse
 from voxprior.pipeline.pictures import Spectrograms
 from voxprior.pipeline.task import Task
 from voxprior_store import arrays
@@ -27,7 +29,7 @@ def handle(attempt: Attempt) -> Commit:
     kind = kinds.find(job.kind)
     options = parse(kind.options, job.options)
     gallery = None if job.speakers is None else attempt.voices.gallery(job.tenant, attempt.speakers)
-    recording = attempt.open(job.audio[0], options.channel)
+    recording = attempt.open(job.audio[0], options)
     files: dict[str, IO[bytes]] = defaultdict(attempt.scratch_file)
     task = Task(
         recording,
@@ -36,11 +38,13 @@ def handle(attempt: Attempt) -> Commit:
         rows=lambda name, rows: files[f"{name}/rows"].write(arrays.encode_rows(name, rows)),
         pictures=(pictures := Spectrograms(recording.rate)),
     )
-    run = partial(kind.run, options=options)
     if kind.makes_audio:
-        result = task.encode(run, files["audio"], cast(AudioFormat, job.audio_format))
-    else:
-        result = run(task)
+        task.outlet = FileOutlet(files["audio"], recording, job.delivery)
+    if kind.finds_talkers:
+        task.clips = lambda clips: files.update(
+            {f"talkers/{name}": io.BytesIO(flac.compress(clip)) for name, clip in clips.items()}
+        )
+    result = kind.run(task, options)
     hide, posteriors = partial(attempt.store.aliases.hide, job.tenant), task.labels["posteriors"]
     if gallery and "states" in posteriors:
         named = [state for state in posteriors["states"][1:].tolist() if state in gallery.names]

@@ -4,13 +4,14 @@ import io
 
 import numpy as np
 
-import voxprior.audio.ffmpeg  # noqa: F401
 from voxprior import library
 from voxprior.audio import flac
-from voxprior.audio.decode import open_source
 from voxprior.audio.limiter import limit
-from voxprior.dsp.spectra import Spectra
-from voxprior.enhancement.learned import learned
+from voxprior.audio.recording import Recording
+from voxprior.audio.source import ArraySource
+from voxprior.enhancement.scenes import share_gains
+from voxprior.pipeline.diarization import Diarization, Request
+from voxprior.pipeline.steps import Step, steps
 from voxprior.speakers.recogniser import Recogniser, shipped
 
 
@@ -21,10 +22,16 @@ def warm_up(recogniser: Recogniser) -> None:
         library.enhance(noise, rate, method="joint")
     library.enhance(noise, 16000, method="joint", noise_model="white")
     library.enhance(noise, 16000, noise=noise)
-    limit(noise, 0.1, 16000)
-    next(open_source(io.BytesIO(flac.compress(np.zeros(1600, np.int16)))).blocks())
-    found = learned(Spectra(noise[:, 0]))
-    voice = recogniser.voice(found._replace(presence=np.ones_like(found.presence)))
+    library.enhance_file(io.BytesIO(flac.compress(np.zeros(1600, np.int16))), io.BytesIO())
+    limit(noise, 0.1, 16000, true=True)
+    recording = Recording(ArraySource(np.tile(noise[:, :1], (4, 1)), 16000))
+    ((chunk, (found,)),) = steps(recording)
+    found = found._replace(presence=np.ones_like(found.presence))
+    share_gains([found.speech] * 2, [found.speech, found.speech.copy()])
+    diarization = Diarization(recording, Request(overlap=True))
+    diarization.add(Step(chunk, [found]))
+    diarization.finish()
+    voice = recogniser.voice(found)
     recogniser.compare(*[[recogniser.voiceprint(voice)]] * 2)
 
 

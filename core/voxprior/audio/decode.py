@@ -9,7 +9,8 @@ import numpy as np
 import soundfile
 
 from voxprior.audio import containers
-from voxprior.audio.source import BLOCK_FRAMES, Source
+from voxprior.audio.ffmpeg import FfmpegSource
+from voxprior.audio.source import BLOCK_FRAMES, Source, check_track
 from voxprior.errors import InvalidInput
 
 # libsndfile opens more than these, but can stop early on MP3, FLAC and Vorbis.
@@ -21,7 +22,7 @@ KEPT_SUBTYPES = {"PCM_S8": "PCM_U8", "ALAC_24": "PCM_24", "ALAC_32": "PCM_32"} |
 CUT_SHORT = re.compile(r"(data|SSND|Riff size) : \d+ \(should be")
 
 
-def open_source(file: IO[bytes]) -> Source:
+def open_source(file: IO[bytes], track: int | None = None) -> Source:
     """`file` must be seekable, and stay open while the source is in use."""
     if not file.seek(0, io.SEEK_END):
         raise InvalidInput("empty_audio", "The file is empty, so it holds no samples.")
@@ -29,23 +30,20 @@ def open_source(file: IO[bytes]) -> Source:
     try:
         sndfile = SndfileSource(file)
     except soundfile.LibsndfileError:
-        return _ffmpeg_source(file, None)
-    if sndfile.coding == "OPUS":  # libsndfile keeps the rate it was recorded at; FFmpeg does not
-        suits = containers.is_one_whole_ogg_stream(file)
-    else:
-        suits = sndfile.container in PCM_CONTAINERS and not sndfile.coding.startswith(MISREAD)
-    return sndfile if suits else _ffmpeg_source(file, sndfile.subtype)
-
-
-def _ffmpeg_source(file: IO[bytes], subtype: str | None) -> Source:
-    from voxprior.audio.ffmpeg import FfmpegSource  # slow to import, and WAV does not need it
-
-    return FfmpegSource(file, subtype)
+        return FfmpegSource(file, track)
+    if sndfile.container in PCM_CONTAINERS and not sndfile.coding.startswith(MISREAD):
+        check_track(track, 1)
+        return sndfile
+    source = FfmpegSource(file, track, sndfile.subtype)
+    # libsndfile keeps the rate that Opus was recorded at, where FFmpeg gives 48 kHz.
+    return sndfile if sndfile.coding == "OPUS" and source.is_plain else source
 
 
 class SndfileSource:
+    track, tracks = 0, 1
+
     def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+        self.file = file
         with self._open() as sound:
             self.rate: int = sound.samplerate
             self.channels: int = sound.channels
@@ -65,5 +63,4 @@ class SndfileSource:
                 self.damaged = True
 
     def _open(self) -> soundfile.SoundFile:
-        self._file.seek(0)
-        return soundfile.SoundFile(containers.Overlay(self._file), "r")
+        return soundfile.SoundFile(containers.View(self.file), "r")

@@ -1,107 +1,128 @@
 """Compressed audio and the sound track of video, through PyAV."""
 
-import itertools
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
 import av
 import numpy as np
 from av.container import InputContainer
 
-from voxprior.audio import containers
-from voxprior.audio.source import BLOCK_FRAMES
+from voxprior.audio import clock, containers, demux
+from voxprior.audio.source import BLOCK_FRAMES, check_track
 from voxprior.errors import InvalidInput, UnreadableAudio
 
-# Self-contained media only. Playlists and concat lists are not here, and no protocol is
-# allowed, so a file can never make FFmpeg open another file or an address.
-DEMUXERS = "aac,ac3,aiff,amr,asf,au,avi,caf,eac3,flac,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
-SANDBOX = {"format_whitelist": DEMUXERS, "protocol_whitelist": "none"}
 STATE_THEIR_LENGTH = {"flac", "mov", "matroska"}
 LOSSLESS_SUBTYPES = {"s32": "PCM_24", "flt": "FLOAT", "dbl": "DOUBLE"}
-KNOWN_OTHERS = {
-    b"%PDF": "It is a PDF document.",
-    b"PK\x03\x04": "It is a ZIP archive.",
-    b"#EXTM3U": "It is a playlist; send the audio itself.",
-    b"ffconcat": "It is a concat list; send the audio itself.",
-    b"RIFF": "Its WAV header is cut short or damaged.",
-    b"ftyp": "It is an MP4 or M4A file whose index is missing, as when a recording is cut short.",
-}
 
 
 class FfmpegSource:
-    def __init__(self, file: IO[bytes], subtype: str | None) -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], track: int | None, subtype: str | None = None) -> None:
+        self.file, self._links = file, containers.ogg_links(file)
         self.damaged = containers.is_cut_ogg(file)
-        has_length_frame = containers.mp3_states_its_length(file)
-        with self._open() as (container, stream):
-            kind = container.format.name.split(",")[0]
-            trusted = kind in STATE_THEIR_LENGTH or (kind == "mp3" and has_length_frame)
-            self._stated_seconds = _stated_seconds(container, stream) if trusted else 0
-            seconds = self._stated_seconds or _packet_seconds(container, stream)
+        with demux.opened(file, self._links[0]) as container:
+            self.tracks, default = len(container.streams.audio), demux.default_track(container)
+            check_track(track, self.tracks)
+            self.track = default if track is None else track
+            stream, kind = container.streams.audio[self.track], demux.kind_of(container)
+            if not stream.codec_context:
+                raise InvalidInput("no_audio_stream", f"Track {track} has an unknown codec.")
+            if (first := next(self._frames(container), None)) is None:
+                raise InvalidInput("empty_audio", "The audio stream holds no samples that decode.")
+            lead = (first.time or 0) - clock.origin(container, stream, first)
+            counted = kind == "mp3" and containers.mp3_states_its_length(file)
+            stated = _stated_seconds(container, stream) * (kind in STATE_THEIR_LENGTH or counted)
             lossless = stream.codec_context.codec.lossless and not stream.codec_context.codec.lossy
-        with closing(self._frames()) as frames:
-            first = next(frames, None)
-        if first is None:
-            raise InvalidInput("empty_audio", "The audio stream holds no samples that decode.")
+            alone = len(container.streams) == len(self._links) == 1
+        self._stated_seconds = stated and stated + lead
+        sound, spanned = (stated, stated) if stated else self._packet_seconds()
         self.rate, self.channels = first.sample_rate, first.layout.nb_channels
         self._layout = first.layout
-        self.expected_frames = int(seconds * self.rate)
+        self.expected_frames = int((lead + max(sound, spanned)) * self.rate)
         depth = LOSSLESS_SUBTYPES.get(first.format.packed.name) if lossless else None
         self.subtype = subtype or depth or "PCM_16"
+        seamless = spanned - sound < clock.TOLERANCE and not self.damaged
+        self.is_plain = alone and seamless and self.channels <= 2
 
     def blocks(self) -> Iterator[np.ndarray]:
         total = 0
-        # Files that were joined end to end can change their rate or layout on the way.
-        for _, frames in itertools.groupby(
-            self._frames(), lambda frame: (frame.sample_rate, frame.layout.name, frame.format.name)
-        ):
-            converter = av.AudioResampler("flt", self._layout, self.rate, BLOCK_FRAMES)
-            for frame in itertools.chain(frames, [None]):
-                for block in converter.resample(frame):
-                    total += block.samples
-                    yield block.to_ndarray().reshape(-1, self.channels)
+        for container in self._containers():
+            for block in self._link_blocks(container):
+                total += len(block)
+                yield block
         self.damaged |= total / self.rate < self._stated_seconds - 0.25
 
-    def _frames(self) -> Generator[av.AudioFrame]:
-        with self._open() as (container, stream):
+    def _link_blocks(self, container: InputContainer) -> Iterator[np.ndarray]:
+        converter, form, surplus = av.AudioResampler(), None, 0
+
+        def convert(frame: av.AudioFrame | None) -> Iterator[np.ndarray]:
+            nonlocal surplus
+            parts: list[av.AudioFrame] = converter.resample(frame) if form else []
+            for part in parts:
+                block = part.to_ndarray().reshape(-1, self.channels)
+                yield block[surplus:]
+                surplus = max(surplus - len(block), 0)
+
+        stream = container.streams.audio[self.track]
+        for slip, frame in clock.with_slips(container, stream, self._frames(container)):
+            # Files that were joined end to end can change their rate or layout on the way.
+            if (own := (frame.sample_rate, frame.layout.name, frame.format.name)) != form or slip:
+                yield from convert(None)
+                form, converter = (
+                    own,
+                    av.AudioResampler("flt", self._layout, self.rate, BLOCK_FRAMES),
+                )
+                surplus += max(-(missing := round(slip * self.rate)), 0)
+                for left in range(missing, 0, -BLOCK_FRAMES):
+                    yield np.zeros((min(left, BLOCK_FRAMES), self.channels), np.float32)
+            frame.pts = None
+            yield from convert(frame)
+        yield from convert(None)
+
+    def _frames(self, container: InputContainer) -> Iterator[av.AudioFrame]:
+        stream = container.streams.audio[self.track]
+        try:
+            for packet in _packets(container, stream):
+                try:
+                    yield from stream.decode(packet)
+                except av.FFmpegError:
+                    # A tag at the end of the file is no damage.
+                    self.damaged |= not bytes(packet).startswith((b"TAG", b"ID3", b"APETAG"))
+        except av.FFmpegError:
+            self.damaged = True
+
+    def _containers(self) -> Iterator[InputContainer]:
+        for link in self._links:
             try:
-                for packet in container.demux(stream):
-                    try:
-                        frames = stream.decode(packet)
-                    except av.FFmpegError:
-                        # A tag at the end of the file is no damage.
-                        self.damaged |= not bytes(packet).startswith((b"TAG", b"ID3", b"APETAG"))
-                        continue
-                    for frame in frames:
-                        frame.pts = None
-                        yield frame
-            except av.FFmpegError:
+                with demux.opened(self.file, link) as container:
+                    streams = container.streams.audio
+                    if self.track < len(streams) and streams[self.track].codec_context:
+                        yield container
+            except UnreadableAudio:
                 self.damaged = True
 
-    @contextmanager
-    def _open(self) -> Iterator[tuple[InputContainer, av.AudioStream]]:
-        self._file.seek(0)
-        try:
-            container = av.open(containers.Overlay(self._file), "r", options=SANDBOX)
-        except av.FFmpegError:
-            raise self._unreadable() from None
-        with container:
-            streams = [stream for stream in container.streams.audio if stream.codec_context]
-            if not streams:
-                raise InvalidInput("no_audio_stream", "The file has no audio stream that decodes.")
-            default = av.stream.Disposition.default
-            yield container, max(streams, key=lambda stream: default in stream.disposition)
+    def _packet_seconds(self) -> tuple[float, float]:
+        """Of sound, and from its start to its end. Nothing is decoded, so refusals are quick."""
+        sound = spanned = 0.0
+        for container in self._containers():
+            stream, ticks, first, last = container.streams.audio[self.track], 0, None, 0
+            with suppress(av.FFmpegError):
+                for packet in _packets(container, stream):
+                    ticks += packet.duration or 0
+                    if packet.pts is not None:
+                        first = packet.pts if first is None else first
+                        last = packet.pts + (packet.duration or 0)
+            steady = demux.kind_of(container) in clock.TIMED - clock.BROADCAST
+            sound += float(ticks * (stream.time_base or 0))
+            spanned += float((last - (first or 0)) * (stream.time_base or 0)) * steady
+        return sound, spanned
 
-    def _unreadable(self) -> UnreadableAudio:
-        self._file.seek(0)
-        head = self._file.read(8)
-        cause = next((text for mark, text in KNOWN_OTHERS.items() if mark in head), "")
-        return UnreadableAudio(
-            "unreadable_audio",
-            " ".join(filter(None, ["The file cannot be read as audio.", cause]))
-            + " WAV, FLAC, AIFF, MP3, Ogg, Opus, M4A, AAC, WebM, AMR, MP4 and MOV can be.",
-        )
+
+def _packets(container: InputContainer, stream: av.AudioStream) -> Iterator[av.Packet]:
+    for other in container.streams:
+        if other is not stream:
+            other.discard = av.stream.Discard.all  # so that a video's pictures are not even read
+    return container.demux(stream)
 
 
 def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
@@ -109,12 +130,3 @@ def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
         return float(stream.duration * stream.time_base)
     # The container's length is its longest stream's, which may be the video.
     return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
-
-
-def _packet_seconds(container: InputContainer, stream: av.AudioStream) -> float:
-    """Adds up packets without decoding them, so that a long file is refused quickly."""
-    ticks = 0
-    with suppress(av.FFmpegError):
-        for packet in container.demux(stream):
-            ticks += packet.duration or 0
-    return float(ticks * (stream.time_base or 0))

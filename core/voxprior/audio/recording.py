@@ -9,7 +9,7 @@ from voxprior.dsp.chunks import Chunk, chunks
 from voxprior.dsp.stft import hop_length
 from voxprior.errors import InvalidInput
 from voxprior.options import Limits
-from voxprior.results import AudioInfo, Notice
+from voxprior.results import InputInfo, Notice
 
 MIN_RATE, MAX_RATE, MAX_CHANNELS = 8000, 192000, 8
 
@@ -73,9 +73,11 @@ class Recording:
     def report(self) -> None:
         self._progress(min(1, self.frames / max(1, self.source.expected_frames)))
 
-    def info(self) -> AudioInfo:
-        seconds = self.frames / self.rate
-        return AudioInfo(sample_rate=self.rate, channels=self.source.channels, seconds=seconds)
+    def info(self) -> InputInfo:
+        source, seconds = self.source, self.frames / self.rate
+        return InputInfo(
+            sample_rate=self.rate, channels=source.channels, seconds=seconds, track=source.track
+        )
 
     def warnings(self) -> list[Notice]:
         found = {}

@@ -2,9 +2,10 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Protocol
+from typing import IO, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from voxprior.errors import InvalidInput
 
@@ -18,6 +19,11 @@ class Source(Protocol):
     expected_frames: int  # as far as is known without decoding
     subtype: str  # libsndfile's name for the sample format that keeps the bit depth
     damaged: bool  # may turn true only once the blocks have been read
+    track: int  # among the file's sound tracks
+    tracks: int
+
+    @property
+    def file(self) -> IO[bytes] | None: ...
 
     def blocks(self) -> Iterator[np.ndarray]:
         """Floating-point (frames, channels) arrays, from the start."""
@@ -26,10 +32,13 @@ class Source(Protocol):
 
 class ArraySource:
     subtype = "FLOAT"
-    damaged = False
+    damaged, file, track, tracks = False, None, 0, 1
 
-    def __init__(self, samples: np.ndarray, rate: int) -> None:
-        samples = np.asarray(samples)
+    def __init__(self, samples: ArrayLike, rate: int) -> None:
+        try:
+            samples = np.asarray(samples)
+        except ValueError:
+            raise InvalidInput("invalid_samples", "The samples' rows differ in length.") from None
         if samples.ndim not in (1, 2) or samples.dtype.kind not in "fi":
             raise InvalidInput(
                 "invalid_samples",
@@ -41,10 +50,14 @@ class ArraySource:
         self.samples = samples[:, None] if samples.ndim == 1 else samples
         self.rate = int(rate)
         self.expected_frames, self.channels = self.samples.shape
+        self._full_scale = _full_scale(samples)
 
     def blocks(self) -> Iterator[np.ndarray]:
         for start in range(0, len(self.samples), BLOCK_FRAMES):
-            yield to_float(self.samples[start : start + BLOCK_FRAMES])
+            block = self.samples[start : start + BLOCK_FRAMES]
+            if self._full_scale:
+                block = block.astype(np.float32) / self._full_scale
+            yield block.astype(np.promote_types(block.dtype, np.float32), copy=False)
 
 
 class Excerpt:
@@ -55,7 +68,7 @@ class Excerpt:
         self._stop = sys.maxsize if end is None else round(end * whole.rate)
         self.rate, self.channels, self.subtype = whole.rate, whole.channels, whole.subtype
         self.expected_frames = max(min(whole.expected_frames, self._stop) - self._first, 0)
-        self.damaged = False
+        self.damaged, self.file, self.track, self.tracks = False, None, whole.track, whole.tracks
 
     def blocks(self) -> Iterator[np.ndarray]:
         at = 0
@@ -70,8 +83,26 @@ class Excerpt:
             )
 
 
-def to_float(samples: np.ndarray) -> np.ndarray:
-    """Signed integers become fractions of their full scale."""
-    if samples.dtype.kind == "i":
-        return samples.astype(np.float32) / -float(np.iinfo(samples.dtype).min)
-    return samples.astype(np.promote_types(samples.dtype, np.float32), copy=False)
+def check_track(track: int | None, tracks: int) -> None:
+    if track is not None and track >= tracks:
+        detail = f"There is no track {track}: the audio has {tracks}, counted from 0."
+        raise InvalidInput("no_such_track", detail)
+
+
+def _full_scale(samples: np.ndarray) -> float | None:
+    """Of integers. A wide type often holds 16-bit values, as any list of them does."""
+    if samples.dtype.kind == "f":
+        return None
+    if samples.itemsize <= 2:
+        return -float(np.iinfo(samples.dtype).min)
+    peak = max(int(samples.max(initial=0)), -int(samples.min(initial=0)))
+    if peak <= 2**15:
+        return 2.0**15
+    padded = not np.bitwise_or.reduce(samples, axis=None) & 0xFF  # as decoders widen 24 bits
+    if peak <= 2**31 and (padded or peak > 2**23):
+        return 2.0**31
+    raise InvalidInput(
+        "invalid_samples",
+        f"These integers peak at {peak}, which suits neither 16-bit nor 32-bit audio. "
+        "Divide them by their full scale, to give floats.",
+    )

@@ -39,7 +39,8 @@ class DiarizeResult(Result):
     speech_seconds: float
 
     def summary(self) -> Summary:
-        return [talker_table(self.talkers) or "No speech.", segment_table(self.segments)]
+        total = f"Talkers: {len(self.talkers)}, in {self.speech_seconds:.1f} s of speech."
+        return [total, talker_table(self.talkers), segment_table(self.segments)]
 
 
 def run(task: "Task", options: DiarizeOptions) -> DiarizeResult:

@@ -1,5 +1,6 @@
 """Clean speech from a noisy recording."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
@@ -28,6 +29,10 @@ class EnhanceOptions(Options):
     max_attenuation_db: float = Field(
         40, ge=0, le=120, description="The most by which noise is turned down."
     )
+    loudness: float | None = Field(
+        None, ge=-60, le=-5, description="The loudness to reach, in LUFS. Podcasts use -16."
+    )
+    level: bool = Field(False, description="Even out loud and quiet passages and talkers.")
 
     @model_validator(mode="after")
     def _options_suit_the_method(self) -> Self:
@@ -47,36 +52,38 @@ class EnhanceResult(Result):
 
     def summary(self) -> Summary:
         done = f"Enhanced {self.input.seconds:.1f} s with {self.method}."
-        return [f"{done} Input SNR: {number(self.snr_db)} dB."]
+        loudness = f" Loudness: {number(self.output.loudness)} LUFS." if self.output else ""
+        return [f"{done} Input SNR: {number(self.snr_db)} dB.{loudness}"]
 
 
 def run(task: "Task", options: EnhanceOptions) -> EnhanceResult:
     """Remove the noise."""
     from voxprior.enhancement.learned import learned
+    from voxprior.pipeline.finishing import finishing
     from voxprior.pipeline.methods import enhancer
     from voxprior.pipeline.naming import Naming, PaperNaming
     from voxprior.pipeline.sound import Sound
-    from voxprior.pipeline.steps import steps
+    from voxprior.pipeline.steps import Step, steps
     from voxprior.pipeline.survey import Survey
 
     iterations, white = options.iterations or DEFAULT_ITERATIONS, options.noise_model == "white"
     chosen = enhancer(
         options.method, task, dereverb=options.dereverb, iterations=iterations, white=white
     )
-    stream, survey = steps(task.recording, chosen), Survey(task.recording)
-    consumers, named = [survey.add, Sound(task, options.max_attenuation_db).add], None
-    if task.gallery is None:
-        task.feed(stream, *consumers)
-    else:
-        joint, recording = bool(task.gallery) and options.method == "joint", task.recording
-        naming = (
-            PaperNaming(recording, task.gallery, "joint")
-            if joint
-            else Naming(recording, task.gallery)
-        )
-        # Voiceprints are calibrated on the network's speech.
-        as_is = joint or options.method == "learned"
-        task.feed(stream, *consumers, lambda x: naming.add(x if as_is else x.through(learned)))
+    recording, gallery, survey = task.recording, task.gallery, Survey(task.recording)
+    joint, naming, named = bool(gallery) and options.method == "joint", None, None
+    with finishing(task.outlet, recording, survey, options.level, options.loudness) as write:
+        consumers: list[Callable[[Step], object]] = [survey.add]
+        consumers.append(Sound(task, options.max_attenuation_db, write).add)
+        if gallery is not None:
+            naming = (
+                PaperNaming(recording, gallery, "joint") if joint else Naming(recording, gallery)
+            )
+            # Voiceprints are calibrated on the network's speech.
+            as_is, follow = joint or options.method == "learned", naming.add
+            consumers.append(lambda step: follow(step if as_is else step.through(learned)))
+        task.feed(steps(recording, chosen), *consumers)
+    if naming:
         task.keep_talkers((found := naming.finish()).cast)
         named = IdentifyResult(**found.identification("joint" if joint else "voiceprint", TOP))
     return EnhanceResult(
@@ -85,4 +92,5 @@ def run(task: "Task", options: EnhanceOptions) -> EnhanceResult:
         snr_db=survey.snr_db(),
         segments=named.segments if named else survey.segments(),
         identification=named,
+        output=task.outlet.info(),
     )

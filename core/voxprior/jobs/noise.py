@@ -1,6 +1,5 @@
 """The noise in a recording."""
 
-import math
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
@@ -12,11 +11,18 @@ if TYPE_CHECKING:
     from voxprior.pipeline.task import Task
 
 Method = Literal["learned", "codebook"]
-OCTAVES = (63, 125, 250, 500, 1000, 2000, 4000, 8000, 16000)
 
 
 class NoiseOptions(Options):
     method: Method = Field("learned", description="Paper N's priors: the network's, or codebooks.")
+    full_scale_spl: float | None = Field(
+        None, ge=0, le=250, description="The dB SPL that 0 dBFS stands for, to report dB SPL."
+    )
+
+
+class Octave(Record):
+    frequency: float
+    level: float | None
 
 
 class Levels(Record):
@@ -31,21 +37,33 @@ class NoiseResult(Result):
     frequencies: list[float]
     mean_psd_db: list[float | None] = Field(description="dB re full scale squared per hertz.")
     levels: Levels
+    full_scale_spl: float | None = Field(None, description="If set, the next levels are dB SPL.")
+    level_a: float | None = Field(None, description="The A-weighted equivalent level, LAeq.")
+    l10: float | None = Field(None, description="The level LAF that is passed 10 % of the time.")
+    l50: float | None = None
+    l90: float | None = None
+    octaves: list[Octave] = Field([], description="Unweighted.")
+
+    @property
+    def unit(self) -> str:
+        return "dBFS" if self.full_scale_spl is None else "dB SPL"
 
     def summary(self) -> Summary:
-        bins = zip(self.frequencies, self.mean_psd_db, strict=True)
-        powers = {hz: 10 ** (db / 10) * self.frequencies[1] for hz, db in bins if db is not None}
-        octaves = {
-            c: sum(p for hz, p in powers.items() if 0.5 <= (hz / c) ** 2 < 2) for c in OCTAVES
-        }
+        weighted = {"Leq": self.level_a, "L10": self.l10, "L50": self.l50, "L90": self.l90}
+        levels = ", ".join(f"{name} {number(level)}" for name, level in weighted.items())
         return [
             f"Noise level: {number(self.level_dbfs)} dBFS. SNR: {number(self.snr_db)} dB.",
+            f"A-weighted, in {self.unit}: {levels}.",
             [
-                {"Octave, Hz": centre, "Level, dBFS": number(10 * math.log10(power))}
-                for centre, power in octaves.items()
-                if power
+                {"Octave, Hz": f"{band.frequency:g}", f"Level, {self.unit}": number(band.level)}
+                for band in self.octaves
             ],
         ]
+
+    def columns(self) -> dict[str, object]:
+        series = "frequencies", "mean_psd_db", "octaves"
+        row = {name: value for name, value in super().columns().items() if name not in series}
+        return row | {f"octave_{band.frequency:g}": band.level for band in self.octaves}
 
 
 def run(task: "Task", options: NoiseOptions) -> NoiseResult:
@@ -60,5 +78,9 @@ def run(task: "Task", options: NoiseOptions) -> NoiseResult:
         steps(task.recording, noise_estimator(options.method, task)), survey.add, spectrum.add
     )
     return NoiseResult(
-        **survey.facts(), **spectrum.finish(), method=options.method, snr_db=survey.snr_db()
+        **survey.facts(),
+        **spectrum.finish(options.full_scale_spl or 0),
+        full_scale_spl=options.full_scale_spl,
+        method=options.method,
+        snr_db=survey.snr_db(),
     )

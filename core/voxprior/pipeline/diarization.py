@@ -13,7 +13,7 @@ from voxprior.pipeline.steps import Step, once_each
 from voxprior.pipeline.survey import Survey
 from voxprior.prior import separator
 from voxprior.speakers.diarizer import BLOCK_FRAMES, Diarizer, Heard
-from voxprior.speakers.groups import join
+from voxprior.speakers.groups import Group, join
 from voxprior.speakers.recogniser import shipped_embedder
 from voxprior.speakers.voiceprints import Reader
 from voxprior.speakers.windows import Windows
@@ -48,7 +48,7 @@ class Diarization:
 
     def finish(self) -> tuple[Cast, np.ndarray]:
         """Also each talker's voiceprint, if a reader was given."""
-        labels, groups, voiceprints = {}, [], []
+        labels, groups, voiceprints = {}, list[Group](), []
         for channel in self.survey.channels:
             own = (diarizer := self._diarizers[channel]).finish()
             labels[channel] = np.where(own >= 0, own + len(groups), -1)

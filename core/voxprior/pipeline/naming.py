@@ -150,5 +150,6 @@ class PaperNaming:
         chosen = cast.origins if seconds >= MIN_SPEECH_SECONDS else np.full(len(cast), -1)
         # They judge a channel as a whole, so its best candidate has all of its time.
         shares = np.eye(len(cast))[scores[cast.origins].argmax()] if len(cast) else np.zeros(0)
-        rows = (np.tile(row, (len(cast), 1)) for row in (scores, probabilities))
-        return Named(survey, cast, self._candidates, Names(chosen, *rows, seconds * shares), None)
+        scores, probabilities = (np.tile(row, (len(cast), 1)) for row in (scores, probabilities))
+        names = Names(chosen, scores, probabilities, seconds * shares)
+        return Named(survey, cast, self._candidates, names, None)

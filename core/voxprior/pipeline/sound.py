@@ -3,22 +3,27 @@
 import numpy as np
 
 from voxprior.audio.limiter import limit
+from voxprior.audio.writers import Write
 from voxprior.dsp import stft
-from voxprior.enhancement.estimate import Estimate
+from voxprior.enhancement.scenes import share_gains
 from voxprior.pipeline.steps import Step, once_each
 from voxprior.pipeline.task import Task
 
 
 class Sound:
-    """Turns chunks into the task's audio, fading from each to the next over a hop."""
+    """Turns chunks into audio, fading from each to the next over a hop."""
 
-    def __init__(self, task: Task, max_attenuation_db: float) -> None:
+    def __init__(self, task: Task, max_attenuation_db: float, write: Write) -> None:
+        self._write = write
         self._task, self._kept = task, np.float32(10 ** (-max_attenuation_db / 20))
         self._overhang: np.ndarray | None = None
 
     def add(self, step: Step) -> None:
         (chunk, estimates), task = step, self._task
-        heard = once_each(self._heard, estimates)
+        noisy = [found.noisy.whole for found in estimates]
+        speech = share_gains(noisy, [x.speech if x.dry is None else x.dry for x in estimates])
+        inputs = {id(own): whole for own, whole in zip(speech, noisy, strict=True)}
+        heard = once_each(lambda own: self._heard(inputs[id(own)], own), speech)
         if task.pictures:
             task.pictures.add("enhanced", chunk, heard)
         start, stop, hop = chunk.core.start * chunk.hop, chunk.core.stop * chunk.hop, chunk.hop
@@ -32,10 +37,10 @@ class Sound:
             signal[start : start + hop] *= rise
             signal[start : start + hop] += (1 - rise) * self._overhang
         self._overhang = signal[stop : stop + hop]
-        task.audio(signal[start:stop])
+        self._write(signal[start:stop])
 
-    def _heard(self, found: Estimate) -> np.ndarray:
-        heard = (found.speech if found.dry is None else found.dry) - found.noisy.whole
+    def _heard(self, noisy: np.ndarray, speech: np.ndarray) -> np.ndarray:
+        heard = speech - noisy
         heard *= 1 - self._kept
-        heard += found.noisy.whole
+        heard += noisy
         return heard

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from voxprior.audio.recording import Recording
+from voxprior.dsp import cutting
+from voxprior.dsp.runs import stretches
 from voxprior.errors import InvalidInput
 from voxprior.options import Segmenting
 from voxprior.pipeline.channels import talker_channels
 from voxprior.pipeline.energy import Energy, snr_db
 from voxprior.pipeline.steps import Step
 from voxprior.pipeline.timeline import DEFAULTS, Timeline
-from voxprior.results import Segment, model_version
+from voxprior.results import Notice, Segment, model_version
 
 
 class Survey:
@@ -22,6 +24,7 @@ class Survey:
         self.timelines = [Timeline(recording.frame_seconds) for _ in channels]
         self._energies = [Energy() for _ in channels]
         self.versions: set[str] = set()
+        self.notices: list[Notice] = []
 
     def add(self, step: Step) -> None:
         core = step.chunk.core
@@ -36,7 +39,7 @@ class Survey:
         """The fields that every result has. `versions` are those of any further models."""
         return {
             "input": self._recording.info(),
-            "warnings": self._recording.warnings(),
+            "warnings": self._recording.warnings() + self.notices,
             "model_version": model_version(*self.versions, *versions),
         }
 
@@ -60,19 +63,25 @@ class Survey:
         return round(sum(self.timelines[c].talking_seconds() for c in self.channels), 3)
 
     def segments(self, rules: Segmenting = DEFAULTS) -> list[Segment]:
-        found = [
-            segment
-            for channel in self.channels
-            for segment in self.segments_of(channel, self.timelines[channel].stretches(rules))
-        ]
+        found, seconds = [], self._recording.frame_seconds
+        for channel in self.channels:
+            speech = self.timelines[channel].speech(rules)
+            spans = cutting.padded(stretches(speech), round(rules.pad / seconds), len(speech))
+            if rules.max_speech:
+                most, envelope = (
+                    int((rules.max_speech - 1e-3) / seconds),
+                    self._energies[channel].envelope(),
+                )
+                spans = list(cutting.split(spans, most, envelope))
+            found += self.segments_of(channel, spans)
         return sorted(found, key=lambda segment: segment.start)
 
     def segments_of(
-        self, channel: int, stretches: Sequence[tuple[int, int]], **labels: str | None
+        self, channel: int, spans: Sequence[tuple[int, int]], **labels: str | None
     ) -> list[Segment]:
         """From the first and the stop frame of each."""
         recording, named = self._recording, channel if len(self.channels) > 1 else None
-        edges = ((np.array(stretches) - 0.5) * recording.frame_seconds).round(3)
+        edges = ((np.array(spans) - 0.5) * recording.frame_seconds).round(3)
         return [
             Segment(start=start, end=end, channel=named, **labels)
             for start, end in edges.clip(0, recording.info().seconds)

@@ -2,20 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from typing import IO
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from voxprior.audio.encode import Encoder
+from voxprior.audio.outlets import ArrayOutlet, Outlet
 from voxprior.audio.recording import Recording
 from voxprior.errors import InvalidInput
-from voxprior.options import AudioFormat
 from voxprior.pipeline.cast import Cast
 from voxprior.pipeline.clips import talker_clips
 from voxprior.pipeline.pictures import Spectrograms
 from voxprior.pipeline.steps import Step
-from voxprior.results import Result
 from voxprior.speakers.gallery import Gallery
 
 
@@ -25,7 +22,7 @@ class Task:
     noise: Recording | None = None
     gallery: Gallery | None = None
 
-    audio: Callable[[np.ndarray], None] = lambda _: None  # takes the next (frames, channels)
+    outlet: Outlet = field(default_factory=ArrayOutlet)
     # Takes the next frames of `psd` or `posteriors`. `labels` has their axes, under the same name.
     rows: Callable[[str, np.ndarray], object] = lambda *_: None
     labels: dict[str, dict[str, np.ndarray]] = field(default_factory=lambda: defaultdict(dict))
@@ -58,14 +55,6 @@ class Task:
             self.labels["posteriors"]["states"] = np.array(["silence", *states[0]])
             for block in cast.posteriors(states[1]):
                 self.rows("posteriors", block)
-
-    def encode(
-        self, job: Callable[["Task"], Result], file: IO[bytes], format: AudioFormat
-    ) -> Result:
-        """Run a job whose audio goes to `file`."""
-        with Encoder(file, format, self.recording) as encoder:
-            result = job(replace(self, audio=encoder.write))
-        return result.model_copy(update={"output": encoder.info()})
 
     def _draw(self, step: Step) -> None:
         if self.pictures:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxprior.dsp.runs import speech_mask, stretches
+from voxprior.dsp.runs import speech_mask
 from voxprior.options import Segmenting
 
 DEFAULTS = Segmenting()
@@ -28,10 +28,9 @@ class Timeline:
             round(rules.min_silence / self._frame_seconds),
         )
 
-    def talking_seconds(self) -> float:
+    def talking(self) -> np.ndarray:
         """Without the pauses that segments bridge."""
-        talking = (self.presence() > 0.5) & self.speech()
-        return round(float(talking.sum()) * self._frame_seconds, 3)
+        return (self.presence() > 0.5) & self.speech()
 
-    def stretches(self, rules: Segmenting) -> list[tuple[int, int]]:
-        return stretches(self.speech(rules))
+    def talking_seconds(self) -> float:
+        return round(float(self.talking().sum()) * self._frame_seconds, 3)

@@ -29,6 +29,7 @@ def draw(result: results.Result, spectrograms: Mapping[str, np.ndarray]) -> byte
     if isinstance(result, NoiseResult):
         over_time.append(partial(_noise_level, result))
         others.append(partial(_noise_spectrum, result))
+        others += [partial(_octaves, result)] if result.octaves else []
     if "decision" in fields:
         scores = {best.speaker: best.score for best in fields.get("candidates", [])[:MOST_ROWS]}
         scores |= {} if fields.get("score") is None else {"claim": fields["score"]}
@@ -93,6 +94,18 @@ def _noise_spectrum(result: NoiseResult, axes: Axes) -> None:
     axes.set(title="Mean noise spectrum", xlabel="Hz", ylabel="dBFS/Hz")
     axes.set_xlim(result.frequencies[1], result.frequencies[-1])
     axes.grid(alpha=0.3, which="both")
+
+
+def _octaves(result: NoiseResult, axes: Axes) -> None:
+    levels = {f"{band.frequency:g}": band.level for band in result.octaves}
+    levels |= {"LAeq": result.level_a, "L10": result.l10, "L50": result.l50, "L90": result.l90}
+    values = np.array(list(levels.values()), float)
+    floor = min((level for level in levels.values() if level is not None), default=0) - 10
+    colours = ["C0"] * len(result.octaves) + ["C1"] * 4
+    bars = axes.bar(list(levels), values - floor, bottom=floor, color=colours)
+    axes.bar_label(bars, list(map(results.number, levels.values())))
+    axes.set(title="Octave bands in Hz, and A-weighted levels", ylabel=result.unit)
+    axes.margins(y=0.15)
 
 
 def _scores(decision: str, scores: dict[str, float], threshold: float | None, axes: Axes) -> None:

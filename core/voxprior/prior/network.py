@@ -6,9 +6,12 @@ import numpy as np
 from scipy.special import expit
 
 from voxprior import models
+from voxprior.dsp.runs import speech_mask
 from voxprior.dsp.stft import MODEL_BINS, TINY_POWER
 from voxprior.prior.features import alternation, describe
 from voxprior.prior.heads import filter_speech
+
+MUTE_POWER, MUTE_FRAMES = 1e-10, 32  # a frame 120 dB under the chunk's peak, for half a second
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,21 @@ class Prior:
 
 
 def predict(spectra: np.ndarray, *, dereverb: bool = False) -> Prior:
+    """A long digital silence is cut out first, as any sound after it would seem to be a voice."""
+    audible = np.asarray(spectra.any(axis=1))
+    mute = speech_mask(np.vecdot(spectra, spectra).real < MUTE_POWER, MUTE_FRAMES, 0)
+    if not mute.any():
+        return _predict(spectra, audible, dereverb)
+    mute[0] &= not mute.all()
+    found, rows = _predict(spectra[~mute], audible[~mute], dereverb), np.cumsum(~mute) - 1
+    parts = {name: x if x is None else x[rows] for name, x in vars(found).items()}
+    for name in ("speech", "dry", "presence", "_audible"):
+        if parts[name] is not None:
+            parts[name][mute] = 0
+    return Prior(**parts)
+
+
+def _predict(spectra: np.ndarray, audible: np.ndarray, dereverb: bool) -> Prior:
     def filtered(gain: np.ndarray, taps: np.ndarray) -> np.ndarray:
         gain = _with_nyquist(gain[0, :frames])
         return filter_speech(spectra, gain, taps[:, 0, :frames], alternation())
@@ -37,7 +55,6 @@ def predict(spectra: np.ndarray, *, dereverb: bool = False) -> Prior:
     seen = {"levels": levels[None], "phases": phases[None]}
     gain, taps, *others, states = models.PRIOR.run(**seen)
     share, log_noise, presence = (output[0, :frames] for output in others)
-    audible = np.asarray(spectra.any(axis=1))
     dry = filtered(*models.PRIOR.run("room", **seen, states=states)) if dereverb else None
     return Prior(
         filtered(gain, taps), dry, expit(presence) * audible, share, log_noise, log_typical, audible

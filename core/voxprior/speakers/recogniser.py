@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 from functools import cache
 from pathlib import Path
 
@@ -118,6 +119,15 @@ def load_recogniser(
         )
         return shipped()
     return Recogniser(embedder, fitted)
+
+
+def configured() -> Recogniser:
+    """The one that the service would use, by the same two settings."""
+    names = "VOXPRIOR_SPEAKER_MODEL", "VOXPRIOR_SPEAKER_CALIBRATION"
+    return _load_once(*map(os.environ.get, names))
+
+
+_load_once = cache(load_recogniser)
 
 
 def _uncalibrated() -> VoxpriorError:

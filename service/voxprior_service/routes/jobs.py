@@ -1,6 +1,8 @@
 """Reading, listing, cancelling and deleting jobs."""
 
-from fastapi import Request
+from typing import Annotated
+
+from fastapi import Query, Request
 
 from voxprior import schemas
 from voxprior_service.dependencies import (
@@ -24,11 +26,12 @@ def list_jobs(
     tenant: Tenant,
     status: schemas.Status | None = None,
     kind: schemas.KindName | None = None,
+    reference: Annotated[str | None, Query(max_length=1000)] = None,
     after: After = None,
     limit: Limit = 50,
 ) -> schemas.Page[schemas.Job]:
     """Newest first."""
-    found, next = page(store.jobs.newest_first(tenant, status, kind, after), limit)
+    found, next = page(store.jobs.newest_first(tenant, status, kind, after, reference), limit)
     items = [views.job(job, store.settings.prefix) for job in found]
     return schemas.Page[schemas.Job](items=items, next=next)
 

@@ -1,6 +1,5 @@
 """What a job made, beside its result."""
 
-from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,37 +8,49 @@ from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from voxprior import results
 from voxprior_service.dependencies import JobArg, StoreArg, v1_router
-from voxprior_service.downloads import attachment, binary, byte_range
+from voxprior_service.downloads import (
+    attachment,
+    binary,
+    byte_range,
+    download_name,
+    no_such_output,
+    output_of,
+    require_success,
+    talker_output,
+)
 from voxprior_service.problems import documented
 from voxprior_store import arrays, views
-from voxprior_store.errors import Conflict, NotFound
 from voxprior_store.records import Blob, Job
 from voxprior_store.store import Store
 
 router = v1_router("outputs", 409)
-AUDIO_TYPES = {"wav": "audio/wav", "flac": "audio/flac", "opus": "audio/ogg", "mp3": "audio/mpeg"}
 NPZ, PNG = "application/octet-stream", "image/png"
+MEDIA_TYPES = {"wav": "audio/wav", "flac": "audio/flac", "opus": "audio/ogg", "mp3": "audio/mpeg"}
+MEDIA_TYPES |= {"m4a": "audio/mp4", "m4b": "audio/mp4", "ogg": "audio/ogg", "aac": "audio/aac"}
+MEDIA_TYPES |= {"mp4": "video/mp4", "mov": "video/quicktime", "webm": "video/webm"}
+MEDIA_TYPES |= {"mkv": "video/x-matroska"}
+Range = Annotated[str | None, Header()]
 
 
 @router.get(
     "/jobs/{id}/audio",
     response_class=Response,
-    responses=binary(*AUDIO_TYPES.values(), statuses=(200, 206)) | documented(416),
+    responses=binary(*MEDIA_TYPES.values(), NPZ, statuses=(200, 206)) | documented(416),
 )
-def read_audio(
-    job: JobArg, store: StoreArg, range: Annotated[str | None, Header()] = None
-) -> Response:
+def read_audio(job: JobArg, store: StoreArg, range: Range = None) -> Response:
     """The enhanced audio. One byte range may be asked for."""
-    blob = _output(job, "audio")
-    stem = PurePosixPath(job.audio[0].filename or "audio").stem
-    headers = attachment(f"{stem}-enhanced.{job.audio_format}") | {"Accept-Ranges": "bytes"}
-    start, stop = 0, blob.size
-    if part := byte_range(range, blob.size):
-        start, stop = part.start, part.stop
-        headers["Content-Range"] = f"bytes {start}-{stop - 1}/{blob.size}"
-    headers["Content-Length"] = str(stop - start)
-    body = store.blobs.read(blob, start, stop)
-    return StreamingResponse(body, 206 if part else 200, headers, AUDIO_TYPES[job.audio_format])
+    blob, ending = output_of(job, "audio"), (job.result or {})["output"]["format"]
+    return _audio(store, blob, download_name(job, f"enhanced.{ending}"), range)
+
+
+@router.get(
+    "/jobs/{id}/talkers/{talker}/audio",
+    response_class=Response,
+    responses=binary("audio/flac", statuses=(200, 206)) | documented(416),
+)
+def read_talker(job: JobArg, talker: str, store: StoreArg, range: Range = None) -> Response:
+    """Up to 30 s of one talker alone, as they were recorded."""
+    return _audio(store, talker_output(job, talker), download_name(job, f"{talker}.flac"), range)
 
 
 @router.get("/jobs/{id}/psd", response_class=Response, responses=binary(NPZ))
@@ -60,7 +71,7 @@ def read_plot(job: JobArg, store: StoreArg) -> Response:
 
     spectrograms = _arrays(store, job, "plot")
     if not (result := views.job(job).result):  # of a kind that only a later release has
-        raise _no_such_output(job, "plot")
+        raise no_such_output(job, "plot")
     return Response(draw(result, spectrograms), media_type=PNG)
 
 
@@ -71,22 +82,32 @@ def read_spectrogram(job: JobArg, name: Literal["input", "enhanced"], store: Sto
 
     spectrograms = _arrays(store, job, "plot")
     if name not in spectrograms:
-        raise _no_such_output(job, f"{name} spectrogram")
+        raise no_such_output(job, f"{name} spectrogram")
     return Response(draw_bare(spectrograms, name), media_type=PNG)
 
 
 @router.get("/jobs/{id}/rttm", response_class=PlainTextResponse)
 def read_rttm(job: JobArg) -> str:
     """The segments, as RTTM."""
-    _require_success(job)
+    require_success(job)
     if not job.result or "segments" not in job.result:
-        raise _no_such_output(job, "segments")
+        raise no_such_output(job, "segments")
     segments = [results.Segment(**segment) for segment in job.result["segments"]]
     return results.rttm(job.audio[0].filename or "", segments)
 
 
+def _audio(store: Store, blob: Blob, name: str, range: str | None) -> Response:
+    headers, start, stop = attachment(name) | {"Accept-Ranges": "bytes"}, 0, blob.size
+    if part := byte_range(range, blob.size):
+        start, stop = part.start, part.stop
+        headers["Content-Range"] = f"bytes {start}-{stop - 1}/{blob.size}"
+    headers["Content-Length"] = str(stop - start)
+    body, media_type = store.blobs.read(blob, start, stop), MEDIA_TYPES.get(name.rpartition(".")[2])
+    return StreamingResponse(body, 206 if part else 200, headers, media_type or NPZ)
+
+
 def _npz(store: Store, job: Job, name: str) -> Response:
-    labels, rows = _arrays(store, job, name), store.blobs.read(_output(job, f"{name}/rows"))
+    labels, rows = _arrays(store, job, name), store.blobs.read(output_of(job, f"{name}/rows"))
     if "states" in labels:
         labels["states"] = np.array(store.aliases.reveal(job.tenant, labels["states"].tolist()))
     body = arrays.stream_npz(name, labels, rows)
@@ -94,20 +115,4 @@ def _npz(store: Store, job: Job, name: str) -> Response:
 
 
 def _arrays(store: Store, job: Job, name: str) -> dict[str, np.ndarray]:
-    return arrays.from_npz(store.blobs.read_all(_output(job, f"{name}/arrays")))
-
-
-def _output(job: Job, name: str) -> Blob:
-    _require_success(job)
-    if name not in job.outputs:
-        raise _no_such_output(job, name.partition("/")[0])
-    return job.outputs[name]
-
-
-def _require_success(job: Job) -> None:
-    if job.status != "succeeded":
-        raise Conflict("job_not_succeeded", f"The job is {job.status}, so it has no outputs.")
-
-
-def _no_such_output(job: Job, name: str) -> NotFound:
-    return NotFound("no_such_output", f"This {job.kind} job has no {name}. See the job's `links`.")
+    return arrays.from_npz(store.blobs.read_all(output_of(job, f"{name}/arrays")))

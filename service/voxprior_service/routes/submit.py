@@ -9,11 +9,11 @@ from starlette.concurrency import run_in_threadpool
 from voxprior import schemas
 from voxprior.errors import InvalidInput
 from voxprior.jobs.kinds import KINDS, Kind
-from voxprior.options import Options, SpeakerId
+from voxprior.options import EnrolOptions, SpeakerId
 from voxprior.schemas import CANCELLED
 from voxprior_service import forms, problems
 from voxprior_service.dependencies import StoreArg, Tenant, Wait, v1_router
-from voxprior_service.submission import accept
+from voxprior_service.submission import accept, talkers_clip
 from voxprior_store import views
 
 router = v1_router("submit", 400, 408, 409, 413, 415, 429, 500)
@@ -58,8 +58,6 @@ class Submitter:
 
     async def _refuse_strays(self, form: forms.JobForm) -> None:
         """FastAPI would drop these without a word, and the job would not be what was asked for."""
-        for name in set(self.request.query_params) - {"wait"}:
-            raise InvalidInput("invalid_option", f"{name}: options go in the form, not the query.")
         sent = await self.request.form()
         for name in sent:
             if len(sent.getlist(name)) > 1 and not isinstance(getattr(form, name), list):
@@ -73,7 +71,7 @@ def _add_route(kind: Kind) -> None:
     async def route(form: Any, submit: Submit) -> Response:
         fields = form.job_fields(kind.name, kind.options)
         fields |= {"speakers": form.speaker_ids()} if kind.speakers.model_fields else {}
-        fields |= {"audio_format": form.format} if kind.makes_audio else {}
+        fields |= {"audio_format": form.format, "bitrate": form.bitrate} if kind.makes_audio else {}
         return await submit(form, fields)
 
     route.__annotations__["form"] = Annotated[forms.form_of(kind), Multipart]
@@ -88,6 +86,11 @@ for _kind in KINDS.values():
 async def enrol(
     id: SpeakerId, form: Annotated[forms.EnrolForm, Multipart], submit: Submit
 ) -> Response:
-    """Create a speaker, or add recordings to one."""
-    fields = form.job_fields("enrol", Options) | {"speaker_name": form.name, "speakers": [id]}
+    """Create a speaker, or add to one: from recordings, or from a talker whom a job found."""
+    fields = form.job_fields("enrol", EnrolOptions) | {"speaker_name": form.name, "speakers": [id]}
+    if form.job and form.talker:
+        clip = await run_in_threadpool(
+            talkers_clip, submit.store, submit.tenant, form.job, form.talker
+        )
+        form = form.model_copy(update={"audio": [clip]})
     return await submit(form, fields)
