@@ -71,12 +71,12 @@ class Mixer:
 
         self._noises = [(0.45, Bank(noise))] + ([(0.05, Bank(music))] if music else [])
         raised = Bank(
-            [self.talkers.raised(rng, 3 * RATE).samples for _ in range(min(len(noise), 400))]
+            [self.talkers.raised(rng, 4 * RATE).samples for _ in range(min(len(noise), 400))]
         )
         for share, make in [
             (0.1, self._babble),
             (0.1, self._crowd),
-            (0.06, partial(_cheering, raised)),
+            (0.08, partial(_cheering, raised)),
             (0.08, synthetic_noise.clatter),
             (0.06, synthetic_noise.strings),
             (0.05, synthetic_noise.coloured),
@@ -98,7 +98,7 @@ class Mixer:
         else:
             snr_db = rng.uniform(3, 22) if unusual else rng.uniform(-4, 18)
         noise = self.noise(rng, length) * max(voiced[0].std(), 0.1) * 10 ** (-snr_db / 20)
-        if rng.random() < 0.06:
+        if rng.random() < 0.08:
             voiced, active = 0 * voiced, 0 * active
         parts = np.vstack([voiced, noise], dtype="f4")
         if rng.random() < 0.08:  # a level jump: of the talker, of the noise, or of the recorder
@@ -164,13 +164,14 @@ class Mixer:
 
 def _cheering(raised: Bank, rng: Generator, length: int) -> np.ndarray:
     """Many people who shout, laugh or sing at a distance, and may clap."""
-    voices = np.sum([raised.draw(rng, length) for _ in range(rng.choice([7, 12, 25, 50]))], axis=0)
+    gains = rng.lognormal(0, 0.5, rng.choice([5, 7, 10, 16, 40]))
+    voices = np.sum([gain * raised.draw(rng, length) for gain in gains], axis=0)
     echo = degrade.in_room(voices, degrade.diffuse_room(rng)[rng.integers(2) :])
     claps = (rng.random(length) < rng.uniform(20, 400) / RATE) * rng.lognormal(0, 0.6, length)
     clap = degrade.coloured_noise(rng, 400) * np.exp(-np.arange(400) / rng.uniform(20, 90))
     applause = degrade.in_room(claps, clap)
     swell = random_curve(rng, length, rng.uniform(0, 5))
-    return degrade.in_noise(echo, applause, rng.uniform(-6, 25)) * swell
+    return degrade.in_noise(echo, applause, rng.uniform(-3, 35)) * swell
 
 
 def _coloured(rng: Generator, source: np.ndarray, length: int, spread_db: float) -> np.ndarray:

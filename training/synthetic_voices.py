@@ -34,6 +34,21 @@ def cry(rng: Generator, speech: np.ndarray) -> np.ndarray:
     return _voiced(rng, envelope, voiced, pitch, _log_uniform(rng, 0.003, 0.04))
 
 
+def whoop(rng: Generator, speech: np.ndarray) -> np.ndarray:
+    """Long, high notes on one vowel, which rise at the start and fall away at the end."""
+    spoken, voiced = _analysed(rng, speech)
+    frames, level = len(spoken), logsumexp(spoken[:, 8:], axis=1)
+    envelope = at(
+        spoken, rng.choice(np.argsort(level + 5 * voiced)[-20:]) + wander(rng, frames, 30)
+    )
+    through = (np.arange(frames) / rng.uniform(60, 260) + rng.random()) % 1 / rng.uniform(0.7, 0.95)
+    arch = np.sin(np.pi * through.clip(0, 1)).clip(1e-4) ** rng.uniform(0.15, 0.6)
+    semitones = rng.uniform(3, 10) * (arch - 1) + rng.uniform(0.05, 0.5) * wander(rng, frames, 15)
+    pitch = _log_uniform(rng, 350, 1150) * 2 ** (semitones / 12)
+    envelope = envelope + gaussian_filter1d(2 * np.log(arch + 0.02), 2)[:, None]
+    return _voiced(rng, envelope, np.ones(frames), pitch, _log_uniform(rng, 0.001, 0.01))
+
+
 def laugh(rng: Generator, speech: np.ndarray) -> np.ndarray:
     """Bouts of breathy bursts on one vowel, each weaker and lower than the last."""
     spoken, voiced = _analysed(rng, speech)

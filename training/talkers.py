@@ -21,9 +21,10 @@ SYNTHETIC = [
     (0.035, synthetic_voices.song),
     (0.04, synthetic_voices.whisper),
     (0.015, synthetic_voices.laugh),
-    (0.02, synthetic_voices.cry),
+    (0.016, synthetic_voices.cry),
+    (0.004, synthetic_voices.whoop),
 ]
-RAISED = [(0.5, synthetic_voices.cry), (0.1, synthetic_voices.song), (0.1, synthetic_voices.laugh)]
+RAISED = [(0.3, synthetic_voices.cry), (0.7, synthetic_voices.whoop), (0.1, synthetic_voices.laugh)]
 # From pauses up to loud frames. A target with noise of its own teaches leaving noise in.
 MIN_RANGE_DB = {"read": 30, "commonvoice": 38, "speechocean": 32, "crema": 27}
 BRIDGED_FRAMES = 14
@@ -72,7 +73,7 @@ class Talkers:
         self._all = [(UNUSUAL[k], _recorded(v)) for k, v in kinds.items() if k in UNUSUAL]
         self._all += self._spoken + [(share, self._made(make)) for share, make in SYNTHETIC]
         self._raised = [(share, self._made(make)) for share, make in RAISED]
-        self._raised += [(0.3, _recorded(kinds[k])) for k in ("crema", "cry") if k in kinds]
+        self._raised += [(0.2, _recorded(kinds[k])) for k in ("crema", "cry", "song") if k in kinds]
 
     def spoken(self, rng: Generator, length: int) -> Talk:
         return by_share(rng, self._spoken)(rng, length)
