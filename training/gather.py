@@ -36,7 +36,7 @@ def common_voice(folder: Path) -> Iterator[Entry]:
     for table in sorted(folder.rglob("*.tsv")):
         with table.open(encoding="utf-8") as lines:
             for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE):
-                path = table.with_name("clips") / row.get("path", "")
+                path = table.with_name("clips") / (row.get("path") or "")
                 if row.get("client_id") and path.is_file():
                     clips[row["client_id"][:12]].add(path)
                     sexes[row["client_id"][:12]] = (row.get("gender") or "x")[0]

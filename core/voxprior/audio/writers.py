@@ -138,9 +138,8 @@ def _drain(stream: av.AudioStream, end: int) -> list[av.Packet]:
     silence = np.zeros((LAME_HOLDS, stream.codec_context.layout.nb_channels))
     packets = [packet for packet in _encode(stream, silence, end) if (packet.pts or 0) < end]
     last = packets[-1]
-    padding = av.packet.PacketSideData(
-        av.packet.packet_sidedata_type_from_literal("skip_samples"), 10
-    )
+    kind = av.packet.packet_sidedata_type_from_literal("skip_samples")
+    padding = av.packet.PacketSideData(kind, 10)  # type: ignore[call-arg]
     padding.update(struct.pack("<IIH", 0, (last.pts or 0) + (last.duration or 0) - end, 0))
     last.set_sidedata(padding)
     return packets

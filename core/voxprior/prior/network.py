@@ -1,6 +1,7 @@
 """One pass of the shipped network over one channel."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -39,7 +40,7 @@ def predict(spectra: np.ndarray, *, dereverb: bool = False) -> Prior:
         return _predict(spectra, audible, dereverb)
     mute[0] &= not mute.all()
     found, rows = _predict(spectra[~mute], audible[~mute], dereverb), np.cumsum(~mute) - 1
-    parts = {name: x if x is None else x[rows] for name, x in vars(found).items()}
+    parts: dict[str, Any] = {name: x if x is None else x[rows] for name, x in vars(found).items()}
     for name in ("speech", "dry", "presence", "_audible"):
         if parts[name] is not None:
             parts[name][mute] = 0
