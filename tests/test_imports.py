@@ -24,7 +24,7 @@ def python(code, **variables):
 
 
 @pytest.mark.parametrize(
-    "module", ["voxprior.library", "voxprior_worker.app", "voxprior_cli.local"]
+    "module", ["voxprior.library", "voxprior_worker.app", "voxprior.library.running"]
 )
 def test_telemetry_is_off_before_onnx_runtime_is_imported(module):
     assert set(python(f"{WATCH_FOR_THE_RUNTIME}\nimport {module}")) == {"1"}

@@ -261,7 +261,8 @@ def test_both_sides_of_a_call_are_identified(api):
 
 
 def test_amr_is_read(enhance):
-    assert enhance("amr")[0]["input"] == {"sample_rate": 8000, "channels": 1, "seconds": 1}
+    found = enhance("amr")[0]["input"]
+    assert found == {"sample_rate": 8000, "channels": 1, "seconds": 1, "track": 0}
 
 
 def test_a_minute_of_m4a_with_its_index_at_the_end(enhance):

@@ -35,6 +35,8 @@ class Meetings:
             if sum(map(_size, sittings := list(sessions.values()))) > LEAST_SECONDS * RATE:
                 people[speaker.split("-")[0]].append(sittings)
         self._people = [(CORPORA.get(name, 0.1), (name, own)) for name, own in people.items()]
+        if not people:
+            raise SystemExit(f"Meetings need speakers with over {LEAST_SECONDS} s of speech each.")
 
     def draw(self, rng: Generator, talkers: int, seconds: float) -> Meeting:
         """It ends early if the talkers run out of speech."""

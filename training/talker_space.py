@@ -48,7 +48,7 @@ def _each_talkers_windows(embedder: ShippedEmbedder, meeting: Meeting) -> Iterat
             own = Windows.of(embedder.read(heard, False), heard.talking, heard.noisy.core)
             found += [own._replace(centres=own.centres + start)] if own else []
         start += len(heard.presence[heard.noisy.core])
-    points, centres, weights = map(np.concatenate, zip(*found, strict=True))
+    points, centres, weights, _ = map(np.concatenate, zip(*found, strict=True))
     times, reach = centres * HOP_SECONDS, WINDOW_FRAMES * HOP_SECONDS / 2
     near = {turn.speaker: np.zeros(len(times), bool) for turn in meeting.turns}
     for first, last, speaker in meeting.turns:

@@ -53,5 +53,7 @@ def main() -> None:
     except (VoxpriorError, OSError) as error:
         complain(error)
         sys.exit(Exit.USAGE if getattr(error, "code", "") == "invalid_option" else exit_code(error))
-    finally:
-        gc.freeze()  # or leaving would first search every module that was loaded for garbage
+    except SystemExit as leaving:
+        if not leaving.code:  # a failure leaves garbage, which soxr would report as a leak
+            gc.freeze()  # or leaving would first search every module that was loaded for some
+        raise

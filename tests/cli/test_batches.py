@@ -90,9 +90,9 @@ def test_many_files_go_through_a_server(command, service, tmp_path):
 
 def test_the_client_covers_jobs_and_speakers(service):
     with Client(str(service.api.base_url)) as client:
-        job = client.submit("diarize", io.BytesIO(clip_bytes("ljspeech-enrol")), reference="mine")
+        job = client.submit("diarize", io.BytesIO(clip_bytes("ljspeech-enrol")), reference="lj")
         assert client.wait(job).result.talkers[0].talker == "talker_1"
-        assert [found.id for found in client.jobs(reference="mine")] == [job.id]
+        assert [found.id for found in client.jobs(reference="lj")] == [job.id]
         client.download(job.id, "talker_1", heard := io.BytesIO())
         assert heard.getvalue().startswith(b"fLaC")
         client.enrol("lj", job=job.id, talker="talker_1")

@@ -44,7 +44,7 @@ def test_vbx_finds_the_talkers_of_its_own_model(seed, count):
     rng, between = np.random.default_rng(seed), np.full(64, 2.0)
     truth = np.repeat(rng.permutation(np.arange(4 * count) % count), 15)
     points = rng.normal(0, between**0.5, (count, 64))[truth] + rng.normal(5, 1, (len(truth), 64))
-    windows = Windows(points, 24 * np.arange(len(truth)), np.ones(len(truth)))
+    windows = Windows(points, 24 * np.arange(len(truth)), *np.ones((2, len(truth))))
     guess = vbx.first_guess(windows, between, 1)
     found = vbx.infer(windows, np.zeros(len(truth)), between, guess, 1, 30).shares.argmax(axis=1)
     assert len(set(zip(truth, found, strict=True))) == len(set(found)) == count
@@ -145,3 +145,9 @@ def test_a_speakers_segments_never_overlap_each_other(voices):
     assert named and all(
         a.speaker != b.speaker for a, b in combinations(named, 2) if b.start < a.end
     )
+
+
+@pytest.mark.parametrize(("name", "talkers"), [("noisy", 1), ("cori-line", 1), ("conversation", 3)])
+def test_a_recording_that_is_played_again_and_again_gains_no_talkers(name, talkers):
+    looped = np.tile(np.pad(clip(name), (0, 9000)), 10)
+    assert len(voxprior.diarize(looped, 16000).talkers) == talkers

@@ -97,7 +97,7 @@ def test_who_spoke_when_as_rttm(api):
     job = api.run("enhance", clip_bytes("conversation"), candidates=["john", "cori"])
     assert job["result"]["identification"]["decision"] == "identified"
     rows = [line.split() for line in api.get(job["links"]["rttm"]).text.splitlines()]
-    assert {row[7] for row in rows} == {"john", "cori", "_speech"}
+    assert {row[7] for row in rows} == {"john", "cori", "talker_3"}
     assert [float(row[3]) for row in rows] == [
         segment["start"] for segment in job["result"]["segments"]
     ]

@@ -71,6 +71,7 @@ def data(tmp_path_factory):
             for session in ("enrol", "line"):
                 samples = soxr.resample(clip(f"{name}-{session}")[:96000], rate, 16000)
                 write(root / "voices" / part / f"a-{name}{rate}" / f"{session}.wav", samples)
+        write(root / "voices" / "train" / f"a-{name}16000" / "long.wav", clip(f"{name}-enrol"))
     noises = (f"{number}.wav" for number in range(99))
     for seed, name in enumerate(
         ["a.wav", "b.wav", "c.wav", next(filter(corpus.is_held_out, noises))]
@@ -104,7 +105,7 @@ def check_loss_and_resume(recipe, words, folder, monkeypatch):
         torch.testing.assert_close(resumed.state_dict(), fit(build, draw, loss, run).state_dict())
 
         run.checkpoint.unlink()
-        batch, run.steps, history = draw(np.random.default_rng(0), 0), 10, []
+        batch, run.steps, history = draw(np.random.default_rng(0), 0), 30, []
 
         def noted(model, batch, _):
             history.append(sum((terms := loss(model, batch, 0)).values()).item())
@@ -162,6 +163,7 @@ def test_a_codec_leaves_speech_in_its_place(codec):
 
 def test_the_voiceprint(data, tmp_path, monkeypatch):
     more = {"voices": data / "voices", "teacher": data / "teacher.onnx", "noises": 4}
+    more["meetings"] = 3
     words = arguments(data, tmp_path, batch_frames=1024, **more)
     monkeypatch.setattr("training.voiceprint_bundle._projection", lambda _: (0, np.eye(512)))
     model = check_loss_and_resume(train_voiceprint, words, tmp_path, monkeypatch)

@@ -9,7 +9,7 @@ from voxprior.speakers.embedder import Embed
 from voxprior.speakers.groups import Group, TalkerSpace, join
 from voxprior.speakers.overlap import second_talkers
 from voxprior.speakers.turns import follow_turns, likeliest_speakers
-from voxprior.speakers.windows import STEP_FRAMES, STEP_SECONDS, Windows
+from voxprior.speakers.windows import STEP_FRAMES, Windows
 
 BLOCK_FRAMES = 12000  # 192 s. The last block takes up to two thirds more, so that none is tiny
 BOUNDARY_SHARPNESS = 5.0  # with the talkers known, windows count for more than in finding them
@@ -60,23 +60,23 @@ class Diarizer:
             self._labels.append(np.full((2, len(talking)), -1, np.int16))
             return
         windows = Windows(*map(np.concatenate, zip(*found, strict=True)))
-        shares, evidence = self._infer(windows, talking)
+        placed = windows.placed(self._space.axes)
+        windows = windows._replace(copies=placed.copies)
+        shares, evidence = self._infer(windows, placed, talking)
         present, first = np.unique(_frame_labels(windows, evidence, talking), return_inverse=True)
         second = second_talkers(first, talking, overlap)
         labels = np.stack([first, second]) + len(self.groups)
         labels[1, second < 0] = -1
         self.groups += self._groups(windows, shares[:, present])
         self._labels.append(labels.astype(np.int16))
-        mixed = (second >= 0) & np.isin(
-            first, first[talking & (second < 0)]
-        )  # if they can be spared
+        # Overlap is left out of a voiceprint, if the talker is ever heard alone.
+        mixed = (second >= 0) & np.isin(first, first[talking & (second < 0)])
         lone = np.split(np.where(talking & ~mixed, first, -1), starts[1:-1])
         if any(each.voiceprints for each in block):
             self.voiceprints += list(_voiceprints(block, lone, len(present)))
 
-    def _infer(self, windows: Windows, talking: np.ndarray) -> vbx.Posterior:
+    def _infer(self, windows: Windows, placed: Windows, talking: np.ndarray) -> vbx.Posterior:
         between, least = self._space.between, self._least
-        placed = windows._replace(points=windows.points @ self._space.axes)
         pauses = np.diff(np.cumsum(~talking)[windows.centres], prepend=0)
         guess = vbx.first_guess(placed, between, least)
         found = vbx.infer(placed, pauses, between, guess, least)
@@ -88,7 +88,7 @@ class Diarizer:
         return vbx.infer(placed, pauses, between, joined, least, iterations=2)
 
     def _groups(self, windows: Windows, shares: np.ndarray) -> list[Group]:
-        seconds = (shares.T + 1e-5) * windows.weights * STEP_SECONDS
+        seconds = (shares.T + 1e-5) * windows.seconds
         return [Group(each.sum(), each @ windows.points, self._channel) for each in seconds]
 
 

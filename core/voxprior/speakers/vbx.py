@@ -10,7 +10,7 @@ import numpy as np
 
 from voxprior.dsp.chain import Chain
 from voxprior.speakers.embedder import unit
-from voxprior.speakers.windows import STEP_SECONDS, Windows
+from voxprior.speakers.windows import Windows
 
 TURNS = Chain(speaker_stays=0.98, silence_stays=0.5)
 WINDOW_WORTH = 0.11  # F_A: windows overlap, and neighbours hold the same sounds
@@ -50,7 +50,7 @@ def infer(
     points, worth = windows.points - windows.points.mean(axis=0), WINDOW_WORTH * windows.weights
     evidence = np.zeros_like(shares)
     for _ in range(iterations):
-        counts = shares[:, _heard(windows, shares)].T * worth
+        counts = shares[:, _heard(windows, shares)].T * (worth / windows.copies)
         if len(counts) < least:
             break
         variances = 1 / (1 / between + counts.sum(axis=1, keepdims=True))  # (17)
@@ -65,7 +65,7 @@ def infer(
 
 
 def _heard(windows: Windows, shares: np.ndarray) -> np.ndarray:
-    seconds = STEP_SECONDS * windows.weights @ shares
+    seconds = windows.seconds @ shares
     return seconds >= min(LEAST_SECONDS, seconds.max())
 
 

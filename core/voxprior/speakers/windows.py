@@ -9,6 +9,7 @@ from voxprior.speakers.embedder import Embed
 
 WINDOW_FRAMES, STEP_FRAMES = 94, 24
 LONGEST_PAUSE = 30  # frames, past which a window would often span two talkers
+COPY_DISTANCE = 0.2  # other words by the same talker lie at 0.3 to 1
 STEP_SECONDS = STEP_FRAMES * HOP_SECONDS
 
 
@@ -16,6 +17,22 @@ class Windows(NamedTuple):
     points: np.ndarray  # (windows, size)
     centres: np.ndarray  # frames
     weights: np.ndarray  # less than one for a window that pauses cut short
+    copies: np.ndarray  # how often each is heard, as in a message that is played again and again
+
+    @property
+    def seconds(self) -> np.ndarray:
+        """Of new speech, as a copy says nothing more about a voice."""
+        return STEP_SECONDS * self.weights / self.copies
+
+    def placed(self, axes: np.ndarray) -> "Windows":
+        """On axes where one talker's windows scatter with unit variance; with copies counted."""
+        points = self.points @ axes
+        sizes = (points**2).sum(axis=1)
+        distances = (sizes[:, None] + sizes - 2 * points @ points.T) / (2 * axes.shape[1])
+        alike = np.maximum(1 - distances / COPY_DISTANCE, 0)
+        overlapping = np.abs(self.centres[:, None] - self.centres) < WINDOW_FRAMES
+        copies = alike.sum(axis=1) / (alike * overlapping).sum(axis=1)
+        return self._replace(points=points, copies=copies)
 
     @classmethod
     def of(cls, embed: Embed, talking: np.ndarray, core: slice) -> "Windows | None":
@@ -30,7 +47,7 @@ class Windows(NamedTuple):
             return None
         centres, stretches = zip(*found, strict=True)
         weights = np.sqrt(np.array(list(map(len, stretches))) / WINDOW_FRAMES)
-        return cls(embed(stretches), np.array(centres), weights)
+        return cls(embed(stretches), np.array(centres), weights, np.ones_like(weights))
 
 
 def _centres(frames: int) -> list[int]:
