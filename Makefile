@@ -1,24 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCE := core store worker service cli
-export PATH := $(PATH):$(CURDIR)/.venv/programs/bin:$(CURDIR)/.venv/s3/bin
+export PATH := $(PATH):$(CURDIR)/.venv/programs/bin:$(CURDIR)/.venv/s3/bin:$(CURDIR)/.venv/web/bin
 
-.PHONY: serve test test-install lint openapi bench redis browser s3
+.PHONY: serve test test-install lint openapi bench redis browser s3 web
 
 serve: .venv/.base redis
 	exec $(BIN)/voxprior serve $(ARGS)
 
-test: .venv/.test redis browser s3
+test: .venv/.test redis browser s3 web
 	$(BIN)/pytest $(ARGS)
 
 test-install: .venv/.test redis
 	scripts/check-install $(ARGS)
 
-lint: .venv/.test
+lint: .venv/.test web
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy $(SOURCE)
 	$(BIN)/lint-imports
+	biome check
+	CONDA_PREFIX=$(CURDIR)/.venv/web tsc
 
 openapi: .venv/.base
 	$(BIN)/python -m voxprior_service.openapi > openapi/openapi.json
@@ -31,6 +33,10 @@ redis: | $(BIN)/python
 
 browser: | .venv/.test
 	@command -v chromium >/dev/null || scripts/install browser
+	@command -v firefox-esr >/dev/null || scripts/install firefox
+
+web: | $(BIN)/python
+	@command -v biome >/dev/null && command -v geckodriver >/dev/null || scripts/install web
 
 s3: | $(BIN)/python
 	@command -v weed >/dev/null || scripts/install s3

@@ -153,3 +153,17 @@ def metered(data):
 def lag(first, second):
     """Of `second` behind `first`, in seconds at 48 kHz."""
     return (scipy.signal.correlate(second, first).argmax() - len(first) + 1) / 48000
+
+
+def video_of(samples):
+    """A WebM of 48 kHz mono, with a picture that brightens."""
+    with av.open(file := io.BytesIO(), "w", "webm") as container:
+        picture = container.add_stream("libvpx", 5, width=160, height=90)
+        sound = container.add_stream("libopus", 48000, layout="mono")
+        for number in range(len(samples) * 5 // 48000):
+            pixels = np.full((90, 160, 3), 8 * number % 256, np.uint8)
+            container.mux(picture.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        frame = av.AudioFrame.from_ndarray(samples[None].copy(), "flt", "mono")
+        frame.sample_rate, frame.pts = 48000, 0
+        container.mux(sound.encode(frame) + sound.encode(None) + picture.encode(None))
+    return file.getvalue()

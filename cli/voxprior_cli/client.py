@@ -78,14 +78,18 @@ class Client:
             raise AttributeError(f"'Client' object has no attribute {kind!r}")
         return partial(self.run, kind)
 
-    def submit(self, kind: str, audio: File, **options: Any) -> Job:
+    def submit(self, kind: str, audio: File | None = None, **options: Any) -> Job:
         """Without waiting for it."""
         return self._submit(f"/v1/{kinds.find(kind).name}", [audio], options, 0)
 
-    def run(self, kind: str, audio: File, **options: Any) -> Done[Any]:
+    def run(self, kind: str, audio: File | None = None, **options: Any) -> Done[Any]:
         return self._run(f"/v1/{kinds.find(kind).name}", [audio], options)
 
-    def verify(self, speaker: str, audio: File, **options: Any) -> Done[VerifyResult]:
+    def upload(self, audio: File, **options: Any) -> Done[schemas.RecordingResult]:
+        """Once, for several jobs: `client.enhance(recording=uploaded.id)`."""
+        return self._run("/v1/recordings", [audio], options)
+
+    def verify(self, speaker: str, audio: File | None = None, **options: Any) -> Done[VerifyResult]:
         return self.run("verify", audio, speaker=speaker, **options)
 
     def enrol(
@@ -109,10 +113,15 @@ class Client:
         return Done(job)
 
     def jobs(
-        self, *, status: str | None = None, kind: str | None = None, reference: str | None = None
+        self,
+        *,
+        status: str | None = None,
+        kind: str | None = None,
+        reference: str | None = None,
+        source: str | None = None,
     ) -> Iterator[Job]:
         """Newest first."""
-        filters = {"status": status, "kind": kind, "reference": reference}
+        filters = {"status": status, "kind": kind, "reference": reference, "source": source}
         return map(Job.model_validate, self._pages("/v1/jobs", filters | {"limit": 100}))
 
     def cancel(self, id: str) -> Job:
@@ -122,8 +131,7 @@ class Client:
         self._call("DELETE", _job(id))
 
     def download(self, job_id: str, part: str, path: File) -> None:
-        """`part` is `audio`, `psd`, `posteriors`, `plot`, `rttm`, `spectrograms/input`,
-        `spectrograms/enhanced`, or a talker such as `talker_1`."""
+        """`part` is one of the job's `links`, `spectrograms/input` or `spectrograms/enhanced`."""
         part = f"talkers/{_segment(part)}/audio" if part.startswith("talker_") else part
         self._connection.save(f"{_job(job_id)}/{part}", path)
 
@@ -154,7 +162,7 @@ class Client:
         """What `/readyz` says, once the service takes work."""
         return dict(self._call("GET", "/readyz"))
 
-    def _run(self, route: str, audio: Sequence[File], options: dict[str, Any]) -> Done[Any]:
+    def _run(self, route: str, audio: Sequence[File | None], options: dict[str, Any]) -> Done[Any]:
         job = self._submit(route, audio, options, POLL_SECONDS)
         try:
             return self.wait(job)
@@ -164,11 +172,11 @@ class Client:
             raise
 
     def _submit(
-        self, route: str, audio: Sequence[File], options: dict[str, Any], wait: float
+        self, route: str, audio: Sequence[File | None], options: dict[str, Any], wait: float
     ) -> Job:
         fields = _given(options)
         headers = {"Idempotency-Key": fields.pop("idempotency_key", None) or secrets.token_hex(16)}
-        sources = [("audio", file) for file in audio]
+        sources = [("audio", file) for file in audio if file is not None]
         sources += [("noise", fields.pop("noise"))] if "noise" in fields else []
         with ExitStack() as stack:
             files = [(name, _upload(stack, source)) for name, source in sources]

@@ -11,6 +11,7 @@ AudioFormat = Literal["wav", "flac", "opus", "mp3", "m4a", "same"]
 
 DEFAULT_ITERATIONS = 3
 MOST_TALKERS = 64
+PREVIEW_BITRATE = 128  # kb/s
 CLIP_SECONDS = 30  # of each talker alone
 MAX_PAPER_CANDIDATES = 200  # `joint` and `mfcc` score every candidate's GMM on every frame
 

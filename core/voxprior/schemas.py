@@ -65,8 +65,17 @@ class EnrolResult(Speaker, Result):
         return [[self.row()]]
 
 
-# Enrolling changes what is stored, so it has a route, a command and a handler of its own.
-RESULTS = {name: kind.result for name, kind in KINDS.items()} | {"enrol": EnrolResult}
+class RecordingResult(Result):
+    """A file that is kept for other jobs to work on."""
+
+    format: str = Field(description="The usual ending for its container.")
+    tracks: int = Field(description="How many sound tracks it has.")
+    video: bool
+
+
+RESULTS = {name: kind.result for name, kind in KINDS.items()}
+# These change what is stored, so each has a route and a handler of its own.
+RESULTS |= {"enrol": EnrolResult, "recording": RecordingResult}
 if TYPE_CHECKING:
     AnyResult = Any
     KindName = str
@@ -82,6 +91,8 @@ class Job(BaseModel):
     attempts: int
     reference: str | None
     filename: str | None
+    source: str | None = Field(None, description="The recording or job that its audio came from.")
+    talker: str | None = Field(None, description="Whom it enrols from that job.")
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None

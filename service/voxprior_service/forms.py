@@ -1,6 +1,6 @@
 """The multipart forms: a kind's options, and the fields that only the service has."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from fastapi import UploadFile
 from pydantic import BaseModel, Field, create_model, model_validator
@@ -8,32 +8,50 @@ from pydantic import BaseModel, Field, create_model, model_validator
 from voxprior.jobs.kinds import Kind
 from voxprior.options import Delivery, EnrolOptions, Options
 
+JobId = Annotated[str, Field(max_length=100)]
 
-class JobForm(Options):
+
+class UploadForm(BaseModel, extra="forbid"):
     audio: UploadFile
     reference: str | None = Field(None, max_length=1000, description="Echoed in the job.")
     webhook: str | None = Field(None, max_length=2000, description="Told when the job ends.")
 
-    def job_fields(self, kind: str, options: type[Options]) -> dict[str, Any]:
-        chosen = self.model_dump(include=set(options.model_fields))
-        return {
-            "kind": kind,
-            "options": chosen,
-            "reference": self.reference,
-            "webhook": self.webhook,
-        }
+    @property
+    def uploads(self) -> list[UploadFile]:
+        return self.audio if isinstance(self.audio, list) else list(filter(None, [self.audio]))
+
+    def job_fields(self, kind: str) -> dict[str, Any]:
+        return {"kind": kind, "reference": self.reference, "webhook": self.webhook}
+
+
+class JobForm(UploadForm, Options):
+    audio: UploadFile | None = None  # type: ignore[assignment]
+    recording: JobId | None = Field(None, description="A kept recording, in place of `audio`.")
+
+    def job_fields(self, kind: str, options: type[Options] = Options) -> dict[str, Any]:
+        chosen = {"options": self.model_dump(include=set(options.model_fields))}
+        source = {"source": self.recording} if self.recording else {}
+        return super().job_fields(kind) | chosen | source
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.audio) == bool(self.recording):
+            raise ValueError("audio: give a file, or the id of a recording in its place")
+        return self
 
 
 class EnrolForm(JobForm, EnrolOptions):
     audio: list[UploadFile] = Field([], max_length=100)  # type: ignore[assignment]
     name: str | None = Field(None, max_length=1000, description="Free text, kept with the speaker.")
-    job: str | None = Field(None, max_length=100, description="A job that found the `talker`.")
+    new: bool = Field(False, description="Refuse to add to a speaker who exists.")
+    job: JobId | None = Field(None, description="A job that found the `talker`.")
     talker: str | None = Field(None, max_length=100, description="To enrol, in place of `audio`.")
 
     @model_validator(mode="after")
-    def _one_source_of_speech(self) -> Self:
-        if bool(self.audio) == bool(self.job) or bool(self.job) != bool(self.talker):
-            raise ValueError("give either audio, or job and talker")
+    def _one_source(self) -> Self:
+        sources = list(filter(None, [self.audio, self.recording, self.job]))
+        if len(sources) != 1 or bool(self.job) != bool(self.talker):
+            raise ValueError("give either audio, or recording, or job and talker")
         return self
 
 
@@ -41,7 +59,11 @@ class WithNoise(BaseModel):
     noise: UploadFile | None = Field(None, description="A clip of the noise alone.")
 
 
+class WithAudio(Delivery):
+    preview: bool = Field(False, description="Also make an MP3 that any browser plays.")
+
+
 def form_of(kind: Kind) -> Any:
-    extras = [WithNoise] * kind.takes_noise + [Delivery] * kind.makes_audio
+    extras = [WithNoise] * kind.takes_noise + [WithAudio] * kind.makes_audio
     bases = (JobForm, kind.options, kind.speakers, *extras)
     return create_model(f"{kind.name.title()}Form", __base__=bases)

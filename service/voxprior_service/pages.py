@@ -4,12 +4,11 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from fastapi import FastAPI, Response
-from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 WEB = Path(__file__).parent / "web"
-POLICY = "default-src 'self'; img-src 'self' blob:; media-src blob:; base-uri 'none'"
+POLICY = "default-src 'self'; img-src 'self' blob:; media-src 'self' blob:; base-uri 'none'"
 
 
 def install(app: FastAPI) -> None:
@@ -20,14 +19,7 @@ def install(app: FastAPI) -> None:
 
     @app.get("/docs", include_in_schema=False)
     async def documentation() -> Response:
-        return get_swagger_ui_html(
-            openapi_url="openapi.json",
-            title="voxprior API",
-            swagger_js_url="swagger/swagger-ui-bundle.js",
-            swagger_css_url="swagger/swagger-ui.css",
-            swagger_favicon_url="web/icon.svg",
-            swagger_ui_parameters={"validatorUrl": None},
-        )
+        return HTMLResponse((WEB / "docs.html").read_text())
 
     swagger = str(distribution("swagger-ui-py").locate_file("swagger_ui/static"))
     app.mount("/web", StaticFiles(directory=WEB))

@@ -12,7 +12,7 @@ from fastapi import UploadFile
 from voxprior.audio.decode import open_source
 from voxprior.audio.source import Excerpt
 from voxprior.errors import InvalidInput
-from voxprior_service.downloads import download_name, talker_output
+from voxprior_service.sources import copied
 from voxprior_store import sizes
 from voxprior_store.records import Blob, Job, Upload
 from voxprior_store.store import Store
@@ -28,6 +28,9 @@ def accept(
     noise: UploadFile | None,
     idempotency_key: str | None,
 ) -> Job:
+    if not audio:
+        with copied(store, tenant, fields["source"], fields.get("talker")) as copy:
+            return accept(store, tenant, fields, [copy], noise, idempotency_key)
     job, files = Job(tenant=tenant, **fields), [*audio, *filter(None, [noise])]
     if idempotency_key:
         job.idempotency_key = hashlib.sha256(idempotency_key.encode()).hexdigest()
@@ -43,13 +46,6 @@ def accept(
         for blob, file in zip(job.inputs, files, strict=True):
             store.blobs.write(blob.id, {"upload": file.file})
         return store.jobs.submit(job)
-
-
-def talkers_clip(store: Store, tenant: str, job_id: str, talker: str) -> UploadFile:
-    """As if it had been uploaded, so that the enrolment outlives the job."""
-    job = store.jobs.get(tenant, job_id)
-    data = store.blobs.read_all(talker_output(job, talker))
-    return UploadFile(io.BytesIO(data), filename=download_name(job, f"{talker}.flac"))
 
 
 def _upload(file: UploadFile) -> Upload:
@@ -76,7 +72,9 @@ def _check(store: Store, job: Job) -> None:
             "webhook: it must be an http or https address on a host that the operator lists in "
             "VOXPRIOR_WEBHOOK_HOSTS.",
         )
-    if job.speakers and job.kind != "enrol":
+    if job.kind == "enrol":
+        store.speakers.check_new(job)
+    elif job.speakers:
         job.speakers = store.speakers.require(job.tenant, job.speakers)
 
 

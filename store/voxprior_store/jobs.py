@@ -1,7 +1,7 @@
 """Jobs as their owners see them: submit, read, list, cancel, delete."""
 
 from collections.abc import Callable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from math import inf
 from typing import Any, TypeVar
 
@@ -89,18 +89,19 @@ class Jobs:
         kind: str | None,
         after: str | None,
         reference: str | None = None,
+        source: str | None = None,
     ) -> Iterator[Job]:
-        index = (
-            keys.jobs(tenant, status, kind)
-            if reference is None
-            else keys.referenced(tenant, reference)
-        )
+        index = keys.jobs(tenant, status, kind)
+        index = index if source is None else keys.sourced(tenant, source)
+        index = index if reference is None else keys.referenced(tenant, reference)
         while ids := self._redis.zrevrangebylex(index, f"({after}" if after else "+", "-", 0, 100):
             found = (self.shown(id.decode()) for id in ids)
             yield from (
                 job
-                for job in found
-                if job and status in (None, job.status) and kind in (None, job.kind)
+                for job in filter(None, found)
+                if status in (None, job.status)
+                and kind in (None, job.kind)
+                and source in (None, job.source)
             )
             after = ids[-1].decode()
 
@@ -132,6 +133,16 @@ class Jobs:
         self.cancel(tenant, id)
         self.change(id, erase)
 
+    def prolong(self, id: str) -> None:
+        """Keep a finished job for as long as if it had ended now."""
+
+        def renew(pipe: Pipeline, job: Job | None) -> None:
+            if job and job.expires_at and job.expires_at > now():
+                pipe.multi()
+                self._keep(pipe, job, now())
+
+        self.change(id, renew)
+
     def change(self, id: str, step: Callable[[Pipeline, Job | None], Outcome]) -> Outcome:
         """Compare and set: `step` runs again if anybody else changes the job under it."""
         outcome: Outcome = self._redis.transaction(
@@ -141,24 +152,27 @@ class Jobs:
 
     def end(self, pipe: Pipeline, job: Job, status: Status, **outcome: Any) -> None:
         """Queue the writes that finish a job. Its inputs go, and the rest shares one expiry."""
-        finished = now()
-        expires = finished.replace(microsecond=0) + timedelta(seconds=self._settings.result_ttl + 1)
-        ending = {"status": status, "finished_at": finished, "expires_at": expires, "token": None}
+        ending = {"status": status, "finished_at": (finished := now()), "token": None}
         if (error := outcome.get("error")) and error.status in (429, 503) and job.idempotency_key:
             pipe.delete(*_idempotency(job))  # the failure will pass, so a retry is a new job
             outcome["idempotency_key"] = None
         ledger.erase(pipe, job.inputs + ([] if status == "succeeded" else job.room))
-        job, until = update(pipe, job, room=[], **ending, **outcome), int(expires.timestamp())
-        ledger.keep(pipe, job.account, job.outputs.values(), until)
-        for key in _idempotency(job):
-            pipe.expireat(key, until)
+        job = self._keep(pipe, job, finished, room=[], **ending, **outcome)
         lines.leave(pipe, job)
         pipe.zrem(keys.ACTIVE, job.id).srem(keys.LONG_RUNNING, job.id)
-        pipe.zadd(keys.ENDED, {f"{job.tenant}:{job.id}": until})
         if job.webhook:
             pipe.zadd(keys.WEBHOOKS, {job.id: 0})
         metrics.count(pipe, job)
         pipe.publish(keys.ENDINGS, job.id)
+
+    def _keep(self, pipe: Pipeline, job: Job, since: datetime, **changes: Any) -> Job:
+        expires = since.replace(microsecond=0) + timedelta(seconds=self._settings.result_ttl + 1)
+        job, until = update(pipe, job, expires_at=expires, **changes), int(expires.timestamp())
+        ledger.keep(pipe, job.account, job.outputs.values(), until)
+        for key in _idempotency(job):
+            pipe.expireat(key, until)
+        pipe.zadd(keys.ENDED, {f"{job.tenant}:{job.id}": until})
+        return job
 
     def forget_expired(self) -> None:
         pipe = self._redis.pipeline()
@@ -202,6 +216,7 @@ def _indexes(job: Job) -> frozenset[str]:
     """One for each way of listing it."""
     found = [keys.jobs(job.tenant, s, k) for s in (None, job.status) for k in (None, job.kind)]
     found += [] if job.reference is None else [keys.referenced(job.tenant, job.reference)]
+    found += [keys.sourced(job.tenant, job.source)] if job.source else []
     enrolled = job.speakers if job.kind == "enrol" else None
     return frozenset(found + [keys.enrolling(job.tenant, id) for id in enrolled or []])
 

@@ -42,6 +42,11 @@ def referenced(tenant: str, reference: str) -> str:
     return f"vp:referenced:{tenant}:{hashlib.sha256(reference.encode()).hexdigest()[:32]}"
 
 
+def sourced(tenant: str, job: str) -> str:
+    """The jobs whose audio came from this one."""
+    return f"vp:sourced:{tenant}:{job}"
+
+
 def enrolling(tenant: str, speaker: str) -> str:
     """The jobs that enrol one speaker."""
     return f"vp:enrolling:{tenant}:{speaker}"

@@ -67,7 +67,11 @@ class Job(BaseModel):
     audio: list[Upload] = []
     noise: Upload | None = None
     speakers: list[str] | None = None  # the id to enrol, or candidates' aliases; empty means all
+    source: str | None = None  # the job that the audio was copied from
+    talker: str | None = None  # whose clip in that job it is
     speaker_name: str | None = None
+    new_speaker: bool = False
+    preview: bool = False
     audio_format: str = "wav"
     bitrate: int | None = None
     reference: str | None = None

@@ -2,7 +2,7 @@
 
 from voxprior.audio.source import SAMPLE_BYTES, Source
 from voxprior.jobs import kinds
-from voxprior.options import CLIP_SECONDS, MAX_PAPER_CANDIDATES, MOST_TALKERS
+from voxprior.options import CLIP_SECONDS, MAX_PAPER_CANDIDATES, MOST_TALKERS, PREVIEW_BITRATE
 from voxprior.speakers.limits import MAX_KEPT_SECONDS
 from voxprior_store.records import Job
 
@@ -18,12 +18,17 @@ def most_output(job: Job, source: Source, speakers: int) -> int:
     seconds = source.expected_frames / source.rate
     if job.kind == "enrol":
         return int(HEADERS + min(seconds, MAX_KEPT_SECONDS) * SPEECH_BYTES)
-    kind, frames = kinds.find(job.kind), FRAMES_PER_SECOND * seconds + 2
+    frames = FRAMES_PER_SECOND * seconds + 2
+    size = HEADERS + PICTURES[0] * min(frames, PICTURES[1])
+    size += 126 * PREVIEW_BITRATE * seconds * job.preview
+    if job.kind == "recording":
+        return int(size)
+    kind = kinds.find(job.kind)
     talkers = min(MOST_TALKERS, 1 + seconds) * kind.finds_talkers
     states = max(min(speakers, MAX_PAPER_CANDIDATES), talkers) + 3
     row = 8.0 + 2 * states  # a time, and float16 posteriors
     row += (10 + source.rate / FRAMES_PER_SECOND * 2.02) * kind.makes_psd
-    size = HEADERS + frames * row + PICTURES[0] * min(frames, PICTURES[1])
+    size += frames * row
     size += min(talkers * CLIP_SECONDS, seconds * source.channels) * SPEECH_BYTES + 200 * talkers
     return int(size + (_most_audio(job, source) if kind.makes_audio else 0))
 

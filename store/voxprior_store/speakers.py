@@ -37,6 +37,11 @@ class Speakers:
             raise _not_enrolled(ids[aliases.index(DELETED)])
         return aliases
 
+    def check_new(self, enrolling: Job) -> None:
+        (id,) = enrolling.speakers or []
+        if enrolling.new_speaker and self.find(enrolling.tenant, id):
+            raise _exists(id, "Choose another id, or add to them.")
+
     def count_for(self, job: Job) -> int:
         """Among how many the job chooses."""
         if job.speakers == []:
@@ -86,8 +91,7 @@ class Speakers:
 
         def write(pipe: Pipeline, earlier: Speaker | None) -> None:
             if earlier and not replace:
-                detail = f"The speaker {speaker.id} exists. Pass replace=true to overwrite."
-                raise Conflict("speaker_exists", detail)
+                raise _exists(speaker.id, "Pass replace=true to overwrite.")
             require_pending(pipe, speaker.speech)
             pipe.multi()
             if earlier:
@@ -198,6 +202,10 @@ def without_speaker(enrolling: Job) -> dict[str, Any]:
 def _folded(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def _exists(id: str, cure: str) -> Conflict:
+    return Conflict("speaker_exists", f"The speaker {id} exists. {cure}")
 
 
 def _not_enrolled(id: str) -> NotFound:

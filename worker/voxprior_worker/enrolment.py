@@ -46,6 +46,7 @@ def enrol(attempt: Attempt) -> Commit:
         )
 
     def check(speaker: Speaker) -> None:
+        speakers.check_new(job)
         check_kept_seconds(sum(enrolment.seconds for enrolment in speaker.enrolments))
         new = [voice.speech_seconds for voice in voices]
         check_enough_speech(new, speaker.speech_seconds - sum(new))

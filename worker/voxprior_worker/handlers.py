@@ -10,15 +10,18 @@ from redis.client import Pipeline
 
 from voxprior.audio import flac
 from voxprior.audio.outlets import FileOutlet
+from voxprior.audio.preview import Preview, WithPreview
 from voxprior.jobs import kinds
 from voxprior.options import parse
 from voxprior.pipeline.pictures import Spectrograms
 from voxprior.pipeline.task import Task
+from voxprior.results import Result
 from voxprior_store import arrays
 from voxprior_store.aliases import renamed
 from voxprior_store.claims import Commit
 from voxprior_worker.attempt import Attempt
 from voxprior_worker.enrolment import enrol
+from voxprior_worker.recordings import keep_recording
 
 
 def handle(attempt: Attempt) -> Commit:
@@ -26,7 +29,18 @@ def handle(attempt: Attempt) -> Commit:
     job = attempt.job
     if job.kind == "enrol":
         return enrol(attempt)
-    kind = kinds.find(job.kind)
+    result = keep_recording(attempt) if job.kind == "recording" else _run(attempt)
+
+    def commit(pipe: Pipeline) -> dict[str, object]:
+        pipe.multi()
+        hide = partial(attempt.store.aliases.hide, job.tenant)
+        return dict(renamed(result.model_dump(mode="json"), hide))
+
+    return commit
+
+
+def _run(attempt: Attempt) -> Result:
+    job, kind = attempt.job, kinds.find(attempt.job.kind)
     options = parse(kind.options, job.options)
     gallery = None if job.speakers is None else attempt.voices.gallery(job.tenant, attempt.speakers)
     recording = attempt.open(job.audio[0], options)
@@ -40,6 +54,8 @@ def handle(attempt: Attempt) -> Commit:
     )
     if kind.makes_audio:
         task.outlet = FileOutlet(files["audio"], recording, job.delivery)
+    if job.preview:
+        task.outlet = WithPreview(task.outlet, Preview(files["preview"], recording))
     if kind.finds_talkers:
         task.clips = lambda clips: files.update(
             {f"talkers/{name}": io.BytesIO(flac.compress(clip)) for name, clip in clips.items()}
@@ -53,9 +69,4 @@ def handle(attempt: Attempt) -> Commit:
     for name, labels in (task.labels | {"plot": pictures.arrays()}).items():
         files[f"{name}/arrays"] = io.BytesIO(arrays.to_npz(labels))
     attempt.outputs = attempt.write(job.audio[0], files)
-
-    def commit(pipe: Pipeline) -> dict[str, object]:
-        pipe.multi()
-        return dict(renamed(result.model_dump(mode="json"), hide))
-
-    return commit
+    return result

@@ -20,6 +20,7 @@ class Origin(NamedTuple):
     bit_rate: int = 0  # if it is lossy
     layout: tuple[str, ...] = ()
     readable: bool = False  # by FFmpeg, so that tags and other streams can be copied
+    video: bool = False
 
     @classmethod
     def of(cls, source: Source) -> "Origin":
@@ -29,8 +30,9 @@ class Origin(NamedTuple):
             demux.default_track(container)
             stream, kind = container.streams.audio[source.track], demux.kind_of(container)
             coder, ending = stream.codec_context, ENDINGS.get(kind, kind)
+            video = demux.has_video(container)
             if kind == "mov":
-                plain = "mp4" if demux.has_video(container) else "m4a"
+                plain = "mp4" if video else "m4a"
                 brand = container.metadata.get("major_brand", "qt  ")
                 ending = BRANDS.get(brand, "mp4" if brand == "isom" else plain)
             elif kind == "matroska" and b"webm" in containers.read(source.file, 0, 64):
@@ -41,7 +43,7 @@ class Origin(NamedTuple):
             stated = coder.bit_rate if kind == "mov" else 0  # others state a first frame's, or none
             bit_rate = (stated or _measured_bit_rate(container, stream)) if lossy else 0
             layout = tuple(channel.name for channel in coder.layout.channels)
-            return cls(ending, coder.codec.canonical_name, bit_rate, layout, True)
+            return cls(ending, coder.codec.canonical_name, bit_rate, layout, True, video)
         return cls()
 
 

@@ -13,11 +13,12 @@ from voxprior import results
 from voxprior.jobs.noise import NoiseResult
 
 MOST_ROWS, RANGE_DB, COLOURS = 10, 75, "magma"
+LOWEST_TOP_DB = -60.0  # dBFS/Hz, so that silence and 16-bit dither stay dark
 PASSED, FAILED = "#1b7f5c", "#8a8f98"
 
 
 def draw(result: results.Result, spectrograms: Mapping[str, np.ndarray]) -> bytes:
-    top = float(spectrograms["input"].max())
+    top = _top(spectrograms)
     over_time: list[Callable[[Axes], None]] = [
         partial(_spectrogram, name, picture, top, result.input)
         for name, picture in spectrograms.items()
@@ -48,9 +49,13 @@ def draw(result: results.Result, spectrograms: Mapping[str, np.ndarray]) -> byte
 
 def draw_bare(spectrograms: Mapping[str, np.ndarray], name: str) -> bytes:
     """One spectrogram without axes, on the same colour scale as the others."""
-    png, top = io.BytesIO(), float(spectrograms["input"].max())
+    png, top = io.BytesIO(), _top(spectrograms)
     imsave(png, spectrograms[name].T.astype(float), top - RANGE_DB, top, COLOURS, "png", "lower")
     return png.getvalue()
+
+
+def _top(spectrograms: Mapping[str, np.ndarray]) -> float:
+    return max(float(spectrograms["input"].max()), LOWEST_TOP_DB)
 
 
 def _spectrogram(

@@ -27,11 +27,13 @@ def list_jobs(
     status: schemas.Status | None = None,
     kind: schemas.KindName | None = None,
     reference: Annotated[str | None, Query(max_length=1000)] = None,
+    source: Annotated[str | None, Query(max_length=100, description="A recording's id.")] = None,
     after: After = None,
     limit: Limit = 50,
 ) -> schemas.Page[schemas.Job]:
     """Newest first."""
-    found, next = page(store.jobs.newest_first(tenant, status, kind, after, reference), limit)
+    jobs = store.jobs.newest_first(tenant, status, kind, after, reference, source)
+    found, next = page(jobs, limit)
     items = [views.job(job, store.settings.prefix) for job in found]
     return schemas.Page[schemas.Job](items=items, next=next)
 

@@ -1,6 +1,6 @@
 """What a job made, beside its result."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from fastapi import Header, Response
@@ -32,22 +32,32 @@ MEDIA_TYPES |= {"mkv": "video/x-matroska"}
 Range = Annotated[str | None, Header()]
 
 
-@router.get(
-    "/jobs/{id}/audio",
-    response_class=Response,
-    responses=binary(*MEDIA_TYPES.values(), NPZ, statuses=(200, 206)) | documented(416),
-)
+def _media(*types: str) -> dict[str, Any]:
+    responses = binary(*types or (*MEDIA_TYPES.values(), NPZ), statuses=(200, 206))
+    return {"response_class": Response, "responses": responses | documented(416)}
+
+
+@router.get("/jobs/{id}/audio", **_media())
 def read_audio(job: JobArg, store: StoreArg, range: Range = None) -> Response:
     """The enhanced audio. One byte range may be asked for."""
     blob, ending = output_of(job, "audio"), (job.result or {})["output"]["format"]
     return _audio(store, blob, download_name(job, f"enhanced.{ending}"), range)
 
 
-@router.get(
-    "/jobs/{id}/talkers/{talker}/audio",
-    response_class=Response,
-    responses=binary("audio/flac", statuses=(200, 206)) | documented(416),
-)
+@router.get("/jobs/{id}/original", **_media())
+def read_original(job: JobArg, store: StoreArg, range: Range = None) -> Response:
+    """A recording, as it was uploaded."""
+    blob, ending = output_of(job, "original"), (job.result or {})["format"]
+    return _audio(store, blob, download_name(job, f"original.{ending}"), range)
+
+
+@router.get("/jobs/{id}/preview", **_media("audio/mpeg"))
+def read_preview(job: JobArg, store: StoreArg, range: Range = None) -> Response:
+    """A recording, or enhanced audio, as an MP3 to listen to."""
+    return _audio(store, output_of(job, "preview"), download_name(job, "preview.mp3"), range)
+
+
+@router.get("/jobs/{id}/talkers/{talker}/audio", **_media("audio/flac"))
 def read_talker(job: JobArg, talker: str, store: StoreArg, range: Range = None) -> Response:
     """Up to 30 s of one talker alone, as they were recorded."""
     return _audio(store, talker_output(job, talker), download_name(job, f"{talker}.flac"), range)

@@ -13,7 +13,7 @@ from voxprior.options import EnrolOptions, SpeakerId
 from voxprior.schemas import CANCELLED
 from voxprior_service import forms, problems
 from voxprior_service.dependencies import StoreArg, Tenant, Wait, v1_router
-from voxprior_service.submission import accept, talkers_clip
+from voxprior_service.submission import accept
 from voxprior_store import views
 
 router = v1_router("submit", 400, 408, 409, 413, 415, 429, 500)
@@ -34,15 +34,14 @@ class Submitter:
     wait: Wait = 0
     idempotency_key: Annotated[str | None, Header(max_length=255)] = None
 
-    async def __call__(self, form: forms.JobForm, fields: dict[str, Any]) -> Response:
+    async def __call__(self, form: forms.UploadForm, fields: dict[str, Any]) -> Response:
         await self._refuse_strays(form)
-        audio = form.audio if isinstance(form.audio, list) else [form.audio]
         job = await run_in_threadpool(
             accept,
             self.store,
             self.tenant,
             fields,
-            audio,
+            form.uploads,
             getattr(form, "noise", None),
             self.idempotency_key,
         )
@@ -56,7 +55,7 @@ class Submitter:
         status = 200 if self.wait and job.finished else 202
         return Response(view.model_dump_json(), status, headers, "application/json")
 
-    async def _refuse_strays(self, form: forms.JobForm) -> None:
+    async def _refuse_strays(self, form: forms.UploadForm) -> None:
         """FastAPI would drop these without a word, and the job would not be what was asked for."""
         sent = await self.request.form()
         for name in sent:
@@ -71,7 +70,9 @@ def _add_route(kind: Kind) -> None:
     async def route(form: Any, submit: Submit) -> Response:
         fields = form.job_fields(kind.name, kind.options)
         fields |= {"speakers": form.speaker_ids()} if kind.speakers.model_fields else {}
-        fields |= {"audio_format": form.format, "bitrate": form.bitrate} if kind.makes_audio else {}
+        if kind.makes_audio:
+            fields |= {"audio_format": form.format, "bitrate": form.bitrate}
+            fields |= {"preview": True} if form.preview else {}
         return await submit(form, fields)
 
     route.__annotations__["form"] = Annotated[forms.form_of(kind), Multipart]
@@ -82,15 +83,18 @@ for _kind in KINDS.values():
     _add_route(_kind)
 
 
+@router.post("/recordings", **ANSWERS)
+async def keep_recording(form: Annotated[forms.UploadForm, Multipart], submit: Submit) -> Response:
+    """Upload once. Other jobs then name this job's id as their `recording`."""
+    return await submit(form, form.job_fields("recording") | {"preview": True})
+
+
 @router.post("/speakers/{id}/enrolments", **ANSWERS)
 async def enrol(
     id: SpeakerId, form: Annotated[forms.EnrolForm, Multipart], submit: Submit
 ) -> Response:
     """Create a speaker, or add to one: from recordings, or from a talker whom a job found."""
     fields = form.job_fields("enrol", EnrolOptions) | {"speaker_name": form.name, "speakers": [id]}
-    if form.job and form.talker:
-        clip = await run_in_threadpool(
-            talkers_clip, submit.store, submit.tenant, form.job, form.talker
-        )
-        form = form.model_copy(update={"audio": [clip]})
+    fields |= {"source": form.job, "talker": form.talker} if form.job else {}
+    fields |= {"new_speaker": True} if form.new else {}
     return await submit(form, fields)
