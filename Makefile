@@ -25,7 +25,7 @@ lint: .venv/.test web
 openapi: .venv/.base
 	$(BIN)/python -m voxprior_service.openapi > openapi/openapi.json
 
-bench: .venv/.bench redis s3
+bench: .venv/.bench redis browser s3
 	$(BIN)/python -m benchmarks $(CORPUS) $(ARGS)
 
 redis: | $(BIN)/python

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 SECTIONS = ["quality", "recognition", "speakers", "diarization", "paper", "speed", "latency"]
-SECTIONS += ["sweep", "length", "capacity", "tour", "soak"]
+SECTIONS += ["sweep", "publishing", "page", "length", "capacity", "tour", "soak"]
 
 
 def main() -> None:

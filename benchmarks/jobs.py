@@ -17,7 +17,8 @@ class Job(NamedTuple):
     options: dict[str, str]
 
     def __str__(self) -> str:
-        return " ".join([self.kind, *(f"`{value}`" for value in self.options.values())])
+        words = (name if value == "true" else value for name, value in self.options.items())
+        return " ".join([self.kind, *(f"`{word}`" for word in words)])
 
     def in_library(
         self, samples: np.ndarray, rate: int, voices: dict[str, voxprior.Voice]
@@ -26,6 +27,7 @@ class Job(NamedTuple):
             return voxprior.enrol([samples], rate)
         function, *arguments = {
             "enhance": [voxprior.enhance],
+            "diarize": [voxprior.diarize],
             "noise": [voxprior.estimate_noise],
             "activity": [voxprior.detect_speech],
             "identify": [voxprior.identify, voices],
@@ -54,6 +56,7 @@ class Job(NamedTuple):
             "enrol": ["timed", path],
         }.get(self.kind, [path])
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in self.options.items()]
+        flags = [flag.removesuffix("=true") for flag in flags]
         done = subprocess.run(
             [*COMMAND, self.kind, *arguments, *flags],
             env=environment(server=api.base_url),
@@ -65,9 +68,11 @@ class Job(NamedTuple):
 
 JOBS = [
     *(Job("enhance", {"method": method}) for method in ("learned", "joint", "codebook")),
+    Job("enhance", {"dereverb": "true"}),
     Job("enhance", {"method": "joint", "noise_model": "white"}),
     *(Job("identify", {"method": method}) for method in ("voiceprint", "joint", "mfcc")),
     Job("verify", {}),
+    Job("diarize", {}),
     *(Job("noise", {"method": method}) for method in ("learned", "codebook")),
     *(Job("activity", {"method": method}) for method in ("learned", "joint")),
     Job("enrol", {}),

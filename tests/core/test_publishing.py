@@ -45,6 +45,17 @@ def test_loudness_lands_and_true_peaks_stay_under(format, target, rate, channels
     )
 
 
+@pytest.mark.parametrize("format", ["mp3", "m4a", "opus"])
+@pytest.mark.parametrize("rate", [8000, 16000, 48000])
+def test_a_codecs_delay_is_not_heard(format, rate):
+    samples = clip("john-line", rate)
+    _, output = published(samples, rate, format=format, max_attenuation_db=0)
+    heard = voxprior.enhance(io.BytesIO(output), max_attenuation_db=0).audio
+    assert scipy.signal.correlate(heard, samples).argmax() - len(samples) + 1 == pytest.approx(
+        0, abs=1
+    )
+
+
 def test_surround_loudness_weighs_its_channels():
     samples = np.outer(clip("john-line", 48000), [0, 0, 0.2, 0.5, 0.3, 0])
     data, output = (

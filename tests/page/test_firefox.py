@@ -13,6 +13,7 @@ FIREFOX, DRIVER = shutil.which("firefox-esr"), shutil.which("geckodriver")
 PREFERENCES = {
     "media.navigator.streams.fake": True,
     "media.navigator.permission.disabled": True,
+    "media.cubeb.force_mock_context": True,  # a loudspeaker, which it will not play without
     "network.dns.disabled": True,  # so that it cannot call home
 }
 TIMES = "return [...document.querySelectorAll('[data-synced]')].map(it => it.currentTime)"

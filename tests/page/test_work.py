@@ -97,7 +97,6 @@ def test_talkers_are_named_and_a_wrong_name_is_undone(visitor, site):
     page.go_back()
     visitor.press("Name Talker 1")
     visitor.field("Name").fill("Linda")
-    page.get_by_role("radio", name="No, a new person").check()
     visitor.press("Save")
     expect(visitor.heading).to_have_text("One person talks: Linda")
     page.reload()
@@ -134,13 +133,14 @@ def test_by_keyboard_on_a_phone_with_names_kept_as_text(visitor):
     page.set_viewport_size(PHONE)
 
     def tab_to(text):
-        about = "(it => it.labels?.[0]?.textContent ?? it.textContent)(document.activeElement)"
+        about = "(it => it.ariaLabel ?? (it.labels?.[0] ?? it).textContent)(document.activeElement)"
         for _ in range(40):
             page.keyboard.press("Tab")
             if page.evaluate(about) == text:
                 return
         pytest.fail(f"{text} cannot be reached")
 
+    page.on("filechooser", lambda _: None)  # listening takes a moment to start
     tab_to("Choose files")
     with page.expect_file_chooser() as chooser:
         page.keyboard.press("Enter")
@@ -220,6 +220,7 @@ def test_the_references_forms_work_with_their_defaults(visit, site, route):
     page.get_by_text(f"/v1/{route}", exact=True).click()
     page.get_by_role("button", name="Try it out").click()
     if "enrolments" in route:
+        page.get_by_placeholder("id", exact=True).fill("ada")
         page.get_by_role("button", name="Add").click()
     page.locator("[data-property-name=audio] input[type=file]").set_input_files(
         EXAMPLES / "ljspeech-enrol.opus"

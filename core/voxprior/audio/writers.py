@@ -130,16 +130,23 @@ def _encode(stream: av.AudioStream, samples: np.ndarray, position: int) -> list[
     coder, packed = stream.codec_context, np.ascontiguousarray(samples, np.float64).reshape(1, -1)
     frame = av.AudioFrame.from_ndarray(packed, "dbl", coder.layout)
     frame.sample_rate, frame.time_base, frame.pts = coder.rate, Fraction(1, coder.rate), position
-    return stream.encode(frame)
+    packets = stream.encode(frame)
+    if stream.container.format.name == "mp3" and packets and (packets[0].pts or 0) < 0:
+        _trim(packets[0], 0)  # the muxer reads the delay from one packet, and it can fill two
+    return packets
 
 
 def _drain(stream: av.AudioStream, end: int) -> list[av.Packet]:
     """LAME can hold more than FFmpeg has room to flush, so silence pushes the last of it out."""
     silence = np.zeros((LAME_HOLDS, stream.codec_context.layout.nb_channels))
     packets = [packet for packet in _encode(stream, silence, end) if (packet.pts or 0) < end]
-    last = packets[-1]
-    kind = av.packet.packet_sidedata_type_from_literal("skip_samples")
-    padding = av.packet.PacketSideData(kind, 10)  # type: ignore[call-arg]
-    padding.update(struct.pack("<IIH", 0, (last.pts or 0) + (last.duration or 0) - end, 0))
-    last.set_sidedata(padding)
+    _trim(last := packets[-1], (last.pts or 0) + (last.duration or 0) - end)
     return packets
+
+
+def _trim(packet: av.Packet, at_end: int) -> None:
+    """Tell decoders to drop all that comes before time zero, and `at_end` samples."""
+    kind = av.packet.packet_sidedata_type_from_literal("skip_samples")
+    skipped = av.packet.PacketSideData(kind, 10)  # type: ignore[call-arg]
+    skipped.update(struct.pack("<IIH", max(-(packet.pts or 0), 0), at_end, 0))
+    packet.set_sidedata(skipped)

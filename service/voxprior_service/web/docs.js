@@ -25,8 +25,9 @@ const spec = await (await fetch("openapi.json")).json();
 for (const { post } of Object.values(spec.paths)) {
   const form = post?.requestBody?.content["multipart/form-data"];
   if (!form) continue;
-  const { properties } = spec.components.schemas[form.schema.$ref.split("/").pop()];
-  for (const name of Object.keys(properties)) properties[name] = blank(properties[name]);
+  const schema = spec.components.schemas[form.schema.$ref.split("/").pop()];
+  const fields = Object.entries({ audio: {}, ...schema.properties }); // the file goes first
+  schema.properties = Object.fromEntries(fields.map(([name, field]) => [name, blank(field)]));
   form.encoding = { candidates: { style: "form", explode: true } };
 }
 SwaggerUIBundle({

@@ -31,7 +31,8 @@ addEventListener("hashchange", () => {
 
 addEventListener("beforeunload", (event) => {
   const unsent = [...state.actions.values()].some((action) => action.sent !== undefined);
-  if (unsent || state.microphone) event.preventDefault();
+  const drafted = [...state.drafts.values()].some((values) => values.audio?.length);
+  if (unsent || drafted || state.microphone) event.preventDefault();
 });
 
 // The second half of a double click would press whatever the first half had put there.

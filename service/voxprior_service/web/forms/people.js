@@ -60,7 +60,7 @@ export function enrolee(id, { name = "", into = "", id: own = "" }, set) {
   const known = withChosen(name.trim() ? findPeople(name, OFFERED) : {}, into ? [into] : []);
   /** @param {string} field @param {string} label @param {Shape["props"]} props */
   const text = (field, label, props) => {
-    const oninput = (/** @type {any} */ event) => set({ [field]: event.target.value });
+    const oninput = (/** @type {any} */ event) => set({ [field]: event.target.value, into: "" });
     const input = h("input", { id: `${id}-${field}`, autocomplete: "off", oninput, ...props });
     return h("div.field", { key: field }, h("label", { for: input.props.id }, label), input);
   };

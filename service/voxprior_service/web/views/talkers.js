@@ -60,10 +60,12 @@ function row(job, talker, number) {
 
 /** @param {Job} job @param {Talker} talker @param {() => void} close */
 function namingForm(job, { talker }, close) {
-  return form(`name ${job.id} ${talker}`, [ENROLEE], "Save", async (action, body, values) => {
+  const name = `name ${job.id} ${talker}`;
+  return form(name, [ENROLEE], "Save", async (action, body, values) => {
     body.set("job", job.id);
     body.set("talker", talker);
     await enrol(action, body, values);
+    state.drafts.delete(name);
     close();
   });
 }
