@@ -10,6 +10,7 @@ from benchmarks.channels import Audio, as_recorded
 from benchmarks.corpus import Trial
 from voxprior.audio.recording import Recording
 from voxprior.audio.source import ArraySource
+from voxprior.pipeline.diarization import Diarization, Request
 from voxprior.pipeline.steps import steps
 from voxprior.speakers.calibrating import equal_error_rate
 from voxprior.speakers.gallery import Gallery
@@ -71,14 +72,21 @@ def identified(
 def verified(
     voices: Mapping[str, voxprior.Voice], trials: Sequence[Trial], channel: Channel = as_recorded
 ) -> Scores:
-    """What `verify` scores for every claim, with each trial heard only once."""
-    gallery, reader = Gallery.of(RECOGNISER, voices), RECOGNISER.reader
-    prints = []
+    """What `verify` scores for every claim, less what its threshold rises by for more talkers.
+
+    Each trial is heard only once.
+    """
+    gallery, reader, values = Gallery.of(RECOGNISER, voices), RECOGNISER.reader, []
     for _, samples in trials:
-        found = (step.estimates[0] for step in steps(Recording(ArraySource(*channel(samples)))))
-        prints.append(sum(reader.whole(chunk, gallery.has_callers) for chunk in found))
-    enough = reader.seconds(prints)[:, None] >= MIN_SPEECH_SECONDS
-    return Scores(np.where(enough, gallery.scores(prints), NO_SCORE), _truths(voices, trials))
+        recording = Recording(ArraySource(*channel(samples)))
+        diarization = Diarization(recording, Request(reader=reader, both=gallery.has_callers))
+        for step in steps(recording):
+            diarization.add(step)
+        _, prints = diarization.finish()
+        scores = gallery.scores(prints)[reader.seconds(prints) >= MIN_SPEECH_SECONDS]
+        rise = RECOGNISER.threshold_among(1, len(scores)) - RECOGNISER.threshold
+        values.append(scores.max(axis=0, initial=NO_SCORE) - rise)
+    return Scores(np.array(values), _truths(voices, trials))
 
 
 def _truths(voices: Mapping[str, voxprior.Voice], trials: Sequence[Trial]) -> np.ndarray:

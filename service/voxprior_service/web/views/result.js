@@ -5,7 +5,7 @@ import { nameOf, speakerOf, talkersOf, whoIs } from "../app/names.js";
 import { play, seek } from "../app/player.js";
 import { personPage } from "../app/routes.js";
 import { change, draft } from "../app/state.js";
-import { bytes, clock, duration, level, percent, stemOf } from "../app/words.js";
+import { bytes, clock, duration, level, percent, stemOf, titleOf } from "../app/words.js";
 import { noiseFigures } from "./noise.js";
 import { button, card, facts, saver, table } from "./parts.js";
 
@@ -26,6 +26,7 @@ export function highlights(job) {
   if (job.kind === "enrol") {
     return speakerOf(id) && h("a.button", { href: personPage(id) }, "See their samples");
   }
+  if (job.links.original) return saver("Download", job.links.original, titleOf(job));
   if (!output) return null;
   const text = `Download ${output.format.toUpperCase()}, ${bytes(output.bytes)}`;
   return saver(text, job.links.audio, `${stemOf(job)}-enhanced.${output.format}`, "primary");
