@@ -27,10 +27,18 @@ def enrol_everyone(corpus: Corpus, service: Service) -> list[str]:
 
 
 def write_recording(
-    corpus: Corpus, path: Path, seconds: int, rate: int = RATE, channels: int = 1
+    corpus: Corpus,
+    path: Path,
+    seconds: int,
+    rate: int = RATE,
+    channels: int = 1,
+    *,
+    alone: bool = False,
 ) -> Path:
-    """WAV or M4A, by the path's ending. One minute of audio is repeated."""
+    """WAV or M4A, by the path's ending. One minute is repeated: of meetings, or of one person."""
     meetings = np.concatenate([read(file) for file in corpus.files("vad")[:3]])
+    if alone:
+        meetings = np.resize(next(iter(corpus.enrolments.values())), len(meetings))
     mono = soxr.resample(meetings[7 * RATE :][: min(seconds, 60) * RATE], RATE, rate)
     minute, repeats = np.outer(mono, [1, 0.7][:channels]).astype(np.float32), max(1, seconds // 60)
     if path.suffix == ".wav":

@@ -21,6 +21,8 @@ def library(corpus: Corpus) -> None:
         "RNNoise": partial(peers.rnnoise, samples),
     }
     works |= {str(job): partial(job.in_library, samples, RATE, voices) for job in JOBS}
+    one_person = np.resize(next(iter(corpus.enrolments.values())), len(samples))
+    works["enrol"] = partial(JOBS[-1].in_library, one_person, RATE, voices)
     # The best of several rounds, so that a slow moment of the machine counts against nobody.
     rounds = [[timed(work, 1, time.process_time) for work in works.values()] for _ in range(4)]
     factors = dict(zip(works, np.min(rounds, axis=0) / SECONDS, strict=True))

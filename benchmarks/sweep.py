@@ -43,10 +43,10 @@ class Stopwatch(NamedTuple):
     speaker: str
 
     def time(self, job: Job, seconds: int, form: Form, interface: str) -> float:
-        seconds = ENROL_SECONDS[seconds] if job.kind == "enrol" else seconds
-        path = self.folder / f"{seconds}-{form.rate}.{form.ending}"
+        seconds = ENROL_SECONDS[seconds] if (alone := job.kind == "enrol") else seconds
+        path = self.folder / f"{seconds}-{form.rate}-{alone}.{form.ending}"
         if not path.exists():
-            write_recording(self.corpus, path, seconds, form.rate, form.channels)
+            write_recording(self.corpus, path, seconds, form.rate, form.channels, alone=alone)
         if interface == "library":
             return timed(partial(self._in_library, job, path), 3 if seconds == 3 else 1)
         way = job.by_command if interface == "command" else job.over_http

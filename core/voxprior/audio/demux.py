@@ -27,10 +27,12 @@ KNOWN_OTHERS = {
 
 @contextmanager
 def opened(file: IO[bytes], span: range | None = None) -> Iterator[InputContainer]:
+    head = containers.read(file, 0, 12)
+    # FFmpeg would search 16-bit WAV for DTS, for a third as long as a short clip takes to enhance.
+    options = SANDBOX | ({"max_probe_packets": "1"} if head.endswith(b"WAVE") else {})
     try:
-        container = av.open(containers.View(file, span), "r", options=SANDBOX)
+        container = av.open(containers.View(file, span), "r", options=options)
     except av.FFmpegError:
-        head = containers.read(file, 0, 8)
         cause = next((text for mark, text in KNOWN_OTHERS.items() if mark in head), "")
         raise UnreadableAudio(
             "unreadable_audio",

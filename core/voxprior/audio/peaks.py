@@ -11,22 +11,23 @@ TAPS = (np.sinc(_DISTANCES) * np.cos(np.pi * _DISTANCES / (2 * CONTEXT + 2)) ** 
 
 def true_peaks(samples: np.ndarray, floor: float) -> np.ndarray:
     """For each of (frames, channels), the highest peak before the next, or else `floor`."""
-    return _true_peaks(np.ascontiguousarray(samples, np.float32), TAPS, np.float32(floor))
+    peaks = np.full(len(samples), floor, np.float32)
+    for channel in np.ascontiguousarray(samples.T, np.float32):
+        loud = np.abs(channel) > floor / 2  # the wave between two samples is not twice as high
+        loud[:-1] |= loud[1:]
+        _raise_peaks(peaks, channel, np.flatnonzero(loud), TAPS)
+    return peaks
 
 
 @kernel
-def _true_peaks(samples: np.ndarray, taps: np.ndarray, floor: float) -> np.ndarray:
-    frames, channels = samples.shape
-    peaks = np.full(frames, floor, np.float32)
-    for t in range(frames):
-        for channel in range(channels):
-            size = abs(samples[t, channel])
-            after = abs(samples[min(t + 1, frames - 1), channel])
-            if max(size, after) > floor / 2:  # the wave between them is not twice as high
-                peaks[t] = max(peaks[t], size)
-                for phase in range(len(taps) if CONTEXT <= t + 1 <= frames - CONTEXT else 0):
-                    value = np.float32(0)
-                    for tap in range(2 * CONTEXT):
-                        value += taps[phase, tap] * samples[t + 1 - CONTEXT + tap, channel]
-                    peaks[t] = max(peaks[t], abs(value))
-    return peaks
+def _raise_peaks(peaks: np.ndarray, samples: np.ndarray, at: np.ndarray, taps: np.ndarray) -> None:
+    for t in at:
+        peak = max(peaks[t], abs(samples[t]))
+        if CONTEXT <= t + 1 <= len(samples) - CONTEXT:
+            around = samples[t + 1 - CONTEXT :]
+            for phase in range(PHASES - 1):
+                value = np.float32(0)
+                for tap in range(2 * CONTEXT):
+                    value += taps[phase, tap] * around[tap]
+                peak = max(peak, abs(value))
+        peaks[t] = peak
