@@ -3,18 +3,21 @@
 import os
 import subprocess
 import time
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import av
 import numpy as np
+import psutil
 import soundfile
 
 import voxprior
 from benchmarks.corpus import RATE, Corpus
 from benchmarks.harness import COMMAND
 from benchmarks.jobs import timed
+from benchmarks.length import peak_megabytes
 from benchmarks.recordings import write_recording
 from benchmarks.tables import Table
 
@@ -23,12 +26,15 @@ SECONDS, FRAME_RATE, CLIPS = 3600, 25, 1000
 
 def _command(*words: object) -> tuple[float, float]:
     """Its seconds, and its peak memory in MB (Linux)."""
-    started = time.perf_counter()
-    process = subprocess.Popen([*COMMAND, *map(str, words)], stdout=subprocess.DEVNULL)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
+    started, peak = time.perf_counter(), 0.0
+    process = psutil.Popen([*COMMAND, *map(str, words)], stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(IndexError):  # it has just ended
+            peak = peak_megabytes(process)
+        time.sleep(0.05)
     if process.returncode:
         raise SystemExit("The command failed.")
-    return time.perf_counter() - started, usage.ru_maxrss / 1000
+    return time.perf_counter() - started, peak
 
 
 def _with_picture(sound: Path, path: Path) -> Path:
