@@ -76,12 +76,20 @@ def clips(corpus: Corpus) -> None:
     table, cores = Table("1,000 clips of 5 s", "Seconds", digits=1), os.cpu_count() or 1
     pieces = corpus.noisy_speech(5 * CLIPS).reshape(CLIPS, -1)
     voxprior.enhance(pieces[0], RATE)
-    alone = timed(lambda: [voxprior.enhance(piece, RATE).snr_db for piece in pieces])
-    table.row("In the library, on one core, from memory", alone)
     with TemporaryDirectory() as source, TemporaryDirectory() as target:
         for number, piece in enumerate(pieces):
             soundfile.write(Path(source, f"{number}.wav"), piece, RATE)
-        table.row(f"By one command, on {cores} cores", _command("enhance", source, "-o", target)[0])
+        paths = list(Path(source).iterdir())
+        works = {
+            "`enhance`, on one core": lambda: [voxprior.enhance(x, RATE).snr_db for x in pieces],
+            "`enhance_file`, on one core": lambda: [
+                voxprior.enhance_file(path, Path(target, path.name)) for path in paths
+            ],
+            f"One command, on {cores} cores": lambda: _command("enhance", source, "-o", target),
+        }
+        rounds = [list(map(timed, works.values())) for _ in range(2)]
+    for row in zip(works, np.min(rounds, axis=0), strict=True):
+        table.row(*row)
 
 
 PARTS = [video, clips]
