@@ -46,7 +46,7 @@ def main() -> None:
     # Work is spread over processes, and BLAS threads would only fight them for the cores.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    gc.set_threshold(500_000)  # loading the models makes many objects, and no garbage
+    gc.set_threshold(50_000)  # loading the models makes many objects, and no garbage
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="voxprior")

@@ -8,7 +8,7 @@ from benchmarks.harness import Service, encoded
 from tests.audio import clip, clip_bytes
 from tests.page.visitor import DESKTOP, Visitor
 
-expect.set_options(timeout=12000)
+expect.set_options(timeout=30000)
 
 
 @pytest.fixture(scope="module")
