@@ -83,8 +83,11 @@ class Diarizer:
         # Among several blocks, groups are better joined with all of them in view.
         if self._labels or self._held or found.shares.shape[1] == 1:
             return found
-        talkers = join(self._groups(windows, found.shares), self._space, least, len(guess))
-        joined = found.shares @ np.eye(talkers.max() + 1)[talkers]
+        shares = found.shares
+        if least > 1:  # a talker whom the last iteration emptied must not count among them
+            shares = shares[:, np.unique(shares.argmax(axis=1))]
+        talkers = join(self._groups(windows, shares), self._space, least, len(guess))
+        joined = shares @ np.eye(talkers.max() + 1)[talkers]
         return vbx.infer(placed, pauses, between, joined, least, iterations=2)
 
     def _groups(self, windows: Windows, shares: np.ndarray) -> list[Group]:
