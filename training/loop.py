@@ -1,6 +1,7 @@
-"""The seeded, resumable training loop that both networks use."""
+"""The seeded, resumable training loop that every network uses."""
 
 import argparse
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -12,6 +13,7 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
+from training import gpu
 from training.muon import Muon, suits_muon
 
 WARM_UP_STEPS = 60
@@ -26,6 +28,8 @@ def add_loop_arguments(
     parser.add_argument("--checkpoint", type=Path, required=True, help="resumed if it exists")
     parser.add_argument("--start-from", type=Path, help="weights to go on from, in a new run")
     parser.add_argument("--steps", type=int, default=steps)
+    parser.add_argument("--minutes", type=float, default=math.inf, help="if they run out first")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--learning-rate", type=float, default=rate)
     parser.add_argument("--weight-decay", type=float, default=decay)
     parser.add_argument("--seed", type=int, default=0)
@@ -39,15 +43,52 @@ def low_precision() -> torch.autocast:
 
 
 class Batches(Dataset):
-    """A batch depends only on the seed and the step, so a resumed run continues exactly."""
+    """A batch depends only on the seed and the step, so a resumed run draws the same ones."""
 
     def __init__(self, draw: Draw, run: argparse.Namespace) -> None:
         self._draw, self._seed, self._steps = draw, run.seed, run.steps
 
-    def __getitem__(self, step: int) -> tuple[int, Any, float]:
-        started = time.process_time()
-        batch = self._draw(np.random.default_rng([self._seed, step]), step / self._steps)
-        return step, batch, time.process_time() - started
+    def __getitem__(self, step: int) -> Any:
+        return self._draw(np.random.default_rng([self._seed, step]), step / self._steps)
+
+
+class Learner:
+    """A model, its running average and its optimisers."""
+
+    def __init__(self, build: Callable[[], nn.Module], loss: Loss, run: argparse.Namespace) -> None:
+        self.model, self.average = build().to(run.device), build().to(run.device)
+        if run.start_from:
+            self.model.load_state_dict(torch.load(run.start_from))
+        weights = list(self.model.parameters())
+        self.muon = Muon(filter(suits_muon, weights), run.weight_decay)
+        others = [weight for weight in weights if not suits_muon(weight)]
+        recordable = run.device == "cuda"
+        self.adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True, capturable=recordable)
+        self.parts = {name: getattr(self, name) for name in ("model", "average", "muon", "adam")}
+        # Tensors, so that a recorded step sees them change.
+        self._rate, self._share = (torch.zeros((), device=run.device) for _ in range(2))
+        self._loss, self._peak_rate, self._done = loss, run.learning_rate, 0.0
+
+    def schedule(self, step: int, done: float) -> None:
+        """Warm up, hold, and fall to nothing over the last 60 % of the run."""
+        self._rate.fill_(self._peak_rate * min(step / WARM_UP_STEPS, 1, (1 - done) / 0.6))
+        self._share.fill_(max(0.004, min(1, 20 / step)))
+        self._done = done
+
+    def step(self, batch: Any) -> dict[str, torch.Tensor]:
+        terms = self._loss(self.model, batch, self._done)
+        self.model.zero_grad()
+        sum(terms.values()).backward()
+        nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
+        for optimiser in (self.muon, self.adam):
+            optimiser.param_groups[0]["lr"] = self._rate
+            with low_precision():
+                optimiser.step()
+        for mean, value in zip(
+            self.average.state_dict().values(), self.model.state_dict().values(), strict=True
+        ):
+            mean.copy_(mean + (value - mean) * self._share)
+        return {name: term.detach() for name, term in terms.items()}
 
 
 def fit(
@@ -60,51 +101,37 @@ def fit(
     torch.set_num_threads(run.threads)
     torch.set_flush_denormal(True)
     torch.manual_seed(run.seed)
-    model, average = build(), build()
-    if run.start_from:
-        model.load_state_dict(torch.load(run.start_from))
-    weights = list(model.parameters())
-    matrices = [weight for weight in weights if suits_muon(weight)]
-    others = [weight for weight in weights if not suits_muon(weight)]
-    muon = Muon(matrices, run.weight_decay)
-    adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
-    parts = {"model": model, "average": average, "muon": muon, "adam": adam}
-    done, seconds = 0, 0.0
+    learner, step, seconds = Learner(build, loss, run), 0, 0.0
     if run.checkpoint.exists():
-        saved = torch.load(run.checkpoint)
-        done, seconds = saved["step"], saved["seconds"]
-        for name, part in parts.items():
+        saved = torch.load(run.checkpoint, run.device)
+        step, seconds = saved["step"], saved["seconds"]
+        for name, part in learner.parts.items():
             part.load_state_dict(saved[name])
 
-    started, history = time.process_time() - seconds, defaultdict(list)
-    steps = range(done + 1, run.steps + 1)
-    batches = DataLoader(Batches(draw, run), None, sampler=steps, num_workers=run.loaders)
-    for step, batch, drawing in batches:
-        started -= drawing if run.loaders else 0
-        terms = loss(model, batch, step / run.steps)
-        model.zero_grad()
-        sum(terms.values()).backward()
-        nn.utils.clip_grad_norm_(weights, 1.0, error_if_nonfinite=True)
-        # Warm up, hold, and fall to nothing over the last 60 % of the run.
-        schedule = min(step / WARM_UP_STEPS, 1, (1 - (step - 1) / run.steps) / 0.6)
-        for optimiser in (muon, adam):
-            optimiser.param_groups[0]["lr"] = run.learning_rate * schedule
-            with low_precision():
-                optimiser.step()
-        for mean, value in zip(
-            average.state_dict().values(), model.state_dict().values(), strict=True
-        ):
-            mean.copy_(mean + (value - mean) * max(0.004, min(1, 20 / step)))
-        for name, term in terms.items():
+    steps, forked = range(step + 1, run.steps + 1), "fork" if run.loaders else None
+    loader = DataLoader(
+        Batches(draw, run), None, sampler=steps, num_workers=run.loaders,
+        multiprocessing_context=forked,
+    )  # fmt: skip
+    batches, learn = iter(loader), learner.step
+    if run.device == "cuda":
+        batches, learn = gpu.prepare(batches, learn)
+    started, history = time.monotonic() - seconds, defaultdict(list)
+    while (done := max(step / run.steps, seconds / (60 * run.minutes))) < 1:
+        step += 1
+        learner.schedule(step, done)
+        for name, term in learn(next(batches)).items():
             history[name].append(term.item())
-        if step % SAVE_EVERY == 0 or step == run.steps:
-            seconds = time.process_time() - started
-            state = {name: part.state_dict() for name, part in parts.items()}
+            if not math.isfinite(history[name][-1]):
+                raise SystemExit(f"Step {step} has no finite {name} error.")
+        seconds = time.monotonic() - started
+        if step % SAVE_EVERY == 0 or step == run.steps or seconds >= 60 * run.minutes:
+            state = {name: part.state_dict() for name, part in learner.parts.items()}
             _save(run.checkpoint, state | {"step": step, "seconds": seconds})
             means = (f"{name} {np.mean(values):.4f}" for name, values in history.items())
             print(f"step {step}  {seconds:.0f} s", *means, flush=True)
             history.clear()
-    return average.eval()
+    return learner.average.cpu().eval()
 
 
 def _save(path: Path, state: dict) -> None:
@@ -119,7 +146,7 @@ def save_weights(model: nn.Module, path: Path) -> None:
 
 
 def export(model: nn.Module, shapes: Mapping[str, tuple[int | None, ...]], path: Path) -> None:
-    """To ONNX, for one recording at a time. In its inputs' shapes, None stands for the frames."""
+    """To ONNX. In its inputs' shapes, None stands for any size."""
     path.parent.mkdir(parents=True, exist_ok=True)
     inputs = tuple(torch.zeros([size or 40 for size in shape]) for shape in shapes.values())
     axes = {name: {shape.index(None): "frames"} for name, shape in shapes.items()}

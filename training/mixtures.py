@@ -15,7 +15,7 @@ from training.banks import Bank, by_share
 from training.corpus import RATE, Clip
 from training.rooms import Rooms
 from training.synthetic_noise import random_curve
-from training.talkers import Talkers
+from training.talkers import BRIDGED_FRAMES, Talkers
 from voxprior.audio import degrade
 from voxprior.dsp.stft import MODEL_BINS, MODEL_HOP, fit_bins
 from voxprior.models import Bundle
@@ -55,14 +55,16 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, bundle: Bundle) -> Non
 class Mixer:
     """Draws mixtures from the training part of a corpus, or from its held-out part."""
 
-    def __init__(self, folders: argparse.Namespace, *, held_out: bool) -> None:
+    def __init__(
+        self, folders: argparse.Namespace, *, held_out: bool, bridged: int = BRIDGED_FRAMES
+    ) -> None:
         def part(paths: list[Path]) -> list[Clip]:
             return corpus.files_part(corpus.load(paths, folders.cache), held_out=held_out)
 
         speech = corpus.speakers_part(corpus.load(folders.speech, folders.cache), held_out=held_out)
         sounds, rng = part(folders.noise), np.random.default_rng(int(held_out))
         speech += [Clip("cry", clip.samples) for clip in sounds if CRIES.search(clip.name)]
-        self.talkers = Talkers(speech)
+        self.talkers, self.bridged = Talkers(speech), bridged
         self.rooms = Rooms(rng, [clip.samples for clip in part(folders.rooms)])
         noise = [clip.samples for clip in sounds if not HUMAN.search(clip.name)]
         music = [clip.samples for clip in part(folders.music)]
@@ -136,7 +138,7 @@ class Mixer:
             signals = scipy.fft.irfft(spectrum * self.rooms.draw(rng, length), length)
         else:
             signals = np.tile(scipy.fft.irfft(spectrum, length), (2, 1))
-        return Voiced(signals, talk.activity(length // MODEL_HOP + 1), talk.unusual)
+        return Voiced(signals, talk.activity(length // MODEL_HOP + 1, self.bridged), talk.unusual)
 
     def noise(self, rng: Generator, length: int) -> np.ndarray:
         """One to three layers of noise, at unit RMS."""

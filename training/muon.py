@@ -23,7 +23,7 @@ class Muon(torch.optim.Optimizer):
                 blocks = weight.grad.lerp(momentum, 0.95).reshape(-1, rows, columns)
                 direction = orthogonalise(blocks).reshape(weight.shape)
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(direction, alpha=0.2 * group["lr"] * max(rows, columns) ** 0.5)
+                weight.sub_(direction * (0.2 * max(rows, columns) ** 0.5 * group["lr"]))
 
 
 def matrix_shape(weight: torch.Tensor) -> tuple[int, int]:

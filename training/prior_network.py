@@ -3,6 +3,8 @@
 Inside, tensors are (bands, batch, frames, channels), and the number of frames is even.
 """
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, pad, relu, silu
@@ -16,7 +18,6 @@ BANDS = sum(COUNTS)
 INPUTS = [(3 if first else 7) * size for first, _, size in GROUPS]  # the lowest have phases too
 WIDTH, DIGEST, MEMORY, HEAD = 64, 16, 112, 96
 TAPS = 5  # beside the real gain: its imaginary part, and complex taps on the frames either side
-CENTRE = pad(torch.ones(1, 1), (1, 1, 1, 1))
 
 
 class PerBand(nn.Module):
@@ -39,17 +40,18 @@ class PerBand(nn.Module):
 class Local(nn.Module):
     """A gated layer, shared by the bands, that also sees the neighbouring frames and bands."""
 
-    def __init__(self) -> None:
+    def __init__(self, reach: int = 1) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(WIDTH)
-        self.taps = nn.Conv2d(WIDTH, WIDTH, 3, padding=1, groups=WIDTH)
+        self.taps = nn.Conv2d(WIDTH, WIDTH, (3, 2 * reach + 1), padding=(1, reach), groups=WIDTH)
+        self.centre = nn.Buffer(pad(torch.ones(1, 1), (reach, reach, 1, 1)), persistent=False)
         self.gate, self.value, self.out = (nn.Linear(WIDTH, WIDTH) for _ in range(3))
 
     def forward(self, x: Tensor) -> Tensor:
         # The batch is laid end to end, as one channels-last image, which spares copying it.
         image = self.norm(x).reshape(1, BANDS, -1, WIDTH).permute(0, 3, 1, 2)
-        taps = self.taps.weight + CENTRE  # adds the image itself, in the same pass
-        near = conv2d(image, taps, self.taps.bias, padding=1, groups=WIDTH)
+        taps = self.taps.weight + self.centre  # adds the image itself, in the same pass
+        near = conv2d(image, taps, self.taps.bias, padding=self.taps.padding, groups=WIDTH)
         near = near.permute(0, 2, 3, 1).reshape(x.shape)
         return x + self.out(silu(self.gate(near)) * self.value(near))
 
@@ -102,31 +104,37 @@ class Heads(nn.Module):
 
 
 class Body(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, *blocks: nn.Module) -> None:
         super().__init__()
         self.encoders = nn.ModuleList(map(PerBand, COUNTS, INPUTS, [WIDTH] * 3))
-        self.blocks = nn.Sequential(Local(), FullBand(), Local(), FullBand(), Local())
+        self.blocks = nn.Sequential(*blocks)
         self.norm = nn.LayerNorm(WIDTH)
 
-    def states(self, levels: Tensor, phases: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """From batches of `Features`, which it also returns by band."""
-        inputs = _inputs(levels, phases)
+    def encode(self, inputs: list[Tensor], batch: int) -> Tensor:
         x = torch.cat([encode(bands) for encode, bands in zip(self.encoders, inputs, strict=True)])
-        return self.norm(self.blocks(x.reshape(BANDS, levels.shape[0], -1, WIDTH))), inputs
+        return x.reshape(BANDS, batch, -1, WIDTH)
+
+    def states(self, inputs: list[Tensor], batch: int) -> Tensor:
+        return self.norm(self.blocks(self.encode(inputs, batch)))
 
 
 class Trunk(Body):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, *blocks: nn.Module) -> None:
+        super().__init__(*blocks)
         self.heads = Heads(3)
         self.presence = PerBand(BANDS, WIDTH, 1, 0.1)
 
     def forward(self, levels: Tensor, phases: Tensor) -> tuple[Tensor, ...]:
-        """Gain, taps, speech share, log noise, presence logit and states."""
-        batch, (states, inputs) = levels.shape[0], self.states(levels, phases)
+        inputs = by_band(levels, phases)
+        states = self.states(inputs, levels.shape[0])
+        return *self.outputs(states, inputs), states
+
+    def outputs(self, states: Tensor, inputs: list[Tensor]) -> tuple[Tensor, ...]:
+        """Gain, taps, speech share, log noise and presence logit."""
         gain, taps, share, log_noise = self.heads(states, inputs)
-        presence = self.presence(states.flatten(1, 2)).float().sum(dim=0).reshape(batch, -1)
-        return gain, taps, share.sigmoid(), log_noise.clamp(max=20), presence, states
+        presence = self.presence(states.flatten(1, 2)).float().sum(dim=0)
+        presence = presence.reshape(states.shape[1], -1)
+        return gain, taps, share.sigmoid(), log_noise.clamp(max=20), presence
 
 
 class Room(nn.Module):
@@ -139,7 +147,7 @@ class Room(nn.Module):
         self.heads = Heads(1)
 
     def forward(self, levels: Tensor, phases: Tensor, states: Tensor) -> tuple[Tensor, ...]:
-        return self.heads(self.norm(self.blocks(states)), _inputs(levels, phases))
+        return self.heads(self.norm(self.blocks(states)), by_band(levels, phases))
 
 
 class PriorNetwork(nn.Module):
@@ -147,10 +155,12 @@ class PriorNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.trunk, self.room = Trunk(), Room()
+        self.trunk = Trunk(Local(), FullBand(), Local(), FullBand(), Local())
+        self.room = Room()
 
 
-def _inputs(levels: Tensor, phases: Tensor) -> list[Tensor]:
+def by_band(levels: Tensor, phases: Tensor) -> list[Tensor]:
+    """Batches of `Features`, for each group of bands."""
     groups = [levels[..., first:stop] for first, stop, _ in GROUPS]
     groups[0] = torch.cat([groups[0], phases], dim=2)
     return list(map(_to_bands, groups, COUNTS))
@@ -167,3 +177,14 @@ def _to_bins(bands: Tensor, batch: int, size: int) -> Tensor:
     count, _, width = bands.shape
     split = bands.reshape(count, -1, width // size, size).permute(2, 1, 0, 3)
     return split.reshape(width // size, batch, -1, count * size)
+
+
+def start_from_prior(model: nn.Module, blocks: dict[int, int]) -> None:
+    """Take the shipped trunk's weights where they fit. `blocks` says where its blocks go."""
+    own = model.state_dict()
+    for name, weight in torch.load(Path(__file__).with_name("prior.pt")).items():
+        parts = name.removeprefix("trunk.").split(".")
+        if parts[0] == "blocks":
+            parts[1] = str(blocks.get(int(parts[1])))
+        if (target := own.get(".".join(parts))) is not None:
+            target.copy_(weight.sum_to_size(target.shape))

@@ -35,8 +35,8 @@ def validate(model: PriorNetwork, mixtures: list[Mixture], dereverb: bool) -> st
     scores = []
     for mixture in mixtures:
         batch = Batch.of([mixture])
-        found = predict(model, batch, 1)
-        speech, clean = (found.dry, mixture.dry) if dereverb else (found.speech, mixture.speech)
+        found, dry = predict(model, batch, 1)
+        speech, clean = (dry, mixture.dry) if dereverb else (found.speech, mixture.speech)
         heard = stft.synthesise(stft.fit_bins(speech[0].numpy(), stft.MODEL_BINS))
         clean = clean[: len(heard)]
         scores.append(

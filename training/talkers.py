@@ -47,10 +47,10 @@ class Talk(NamedTuple):
         range_db = float(20 * np.log10(loud / quiet))
         return cls(samples, float(loud), max(range_db, 32) if unusual else range_db, unusual)
 
-    def activity(self, frames: int) -> np.ndarray:
+    def activity(self, frames: int, bridged: int = BRIDGED_FRAMES) -> np.ndarray:
         floor = self.level * 10 ** (-min(30, self.range_db - 9) / 20)
-        loud = np.pad(split_frames(self.samples, HOP).std(axis=1) > floor, BRIDGED_FRAMES)
-        talking = binary_closing(loud, np.ones(BRIDGED_FRAMES))[BRIDGED_FRAMES:-BRIDGED_FRAMES]
+        loud = np.pad(split_frames(self.samples, HOP).std(axis=1) > floor, bridged)
+        talking = binary_closing(loud, np.ones(bridged))[bridged:-bridged]
         return talking[np.linspace(0, len(talking) - 1, frames).round().astype(int)].astype("f4")
 
 

@@ -14,11 +14,12 @@ from voxprior.prior.features import BINS, PHASE_BINS
 
 CLIP_SAMPLES = 49152
 INPUTS = {"levels": (1, None, 3, BINS), "phases": (1, None, 4, PHASE_BINS)}
+STATES = {"states": (BANDS, 1, None, WIDTH)}
 
 
 def save_networks(model: PriorNetwork, folder: Path) -> None:
     export(model.trunk, INPUTS, folder / "network.onnx")
-    export(model.room, INPUTS | {"states": (BANDS, 1, None, WIDTH)}, folder / "room.onnx")
+    export(model.room, INPUTS | STATES, folder / "room.onnx")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -3,22 +3,25 @@
 import argparse
 from pathlib import Path
 
-import torch
-
 from training.loop import add_loop_arguments, export, fit, save_weights
 from training.mixtures import Mixer, add_corpus_arguments
-from training.separator import Batch, Overlap, Separator, loss_terms
-from training.train_prior import CLIP_SAMPLES, INPUTS
+from training.prior_network import start_from_prior
+from training.separator import Batch, Separator, loss_terms
+from training.train_prior import CLIP_SAMPLES, INPUTS, STATES
 from voxprior import models
 
 
 def from_prior() -> Separator:
-    model, prior = Separator(), torch.load(Path(__file__).with_name("prior.pt"))
-    trunk = {name.removeprefix("trunk."): weight for name, weight in prior.items()}
-    model.load_state_dict(trunk, strict=False)
-    for added in model.blocks[-2:]:
+    model = Separator()
+    start_from_prior(model.overlap, {block: block for block in range(5)})
+    for added in [*model.overlap.blocks[5:], *model.voices.blocks]:
         added.out.weight.data *= 0.1
     return model
+
+
+def save_networks(model: Separator, folder: Path) -> None:
+    export(model.overlap, INPUTS, folder / "network.onnx")
+    export(model.voices, INPUTS | STATES, folder / "voices.onnx")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -35,7 +38,7 @@ def main(arguments: list[str] | None = None) -> None:
         run,
     )
     save_weights(model, run.checkpoint.with_suffix(".weights"))
-    export(Overlap(model), INPUTS, run.bundle / "network.onnx")
+    save_networks(model, run.bundle)
 
 
 if __name__ == "__main__":

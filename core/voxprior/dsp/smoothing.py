@@ -36,3 +36,25 @@ def smooth_both_ways(values: np.ndarray, memory: float = 0.8) -> np.ndarray:
         for f in range(bins):
             smooth[t, f] += memory * (smooth[t + 1, f] - smooth[t, f])
     return smooth
+
+
+@kernel
+def trailing_mean(values: np.ndarray, ring: np.ndarray, seen: int) -> np.ndarray:
+    """The mean of the latest of (frames, 1) `values`, which go round `ring` after `seen` others."""
+    means = np.empty_like(values)
+    for t in range(len(values)):
+        ring[(seen + t) % len(ring)] = values[t, 0]
+        means[t] = ring.sum() / min(seen + t + 1, len(ring))
+    return means
+
+
+@kernel
+def fading_mean(values: np.ndarray, mean: np.ndarray, seen: int, memory: int) -> np.ndarray:
+    """A one-pole average of (frames, bins), which updates the `mean` of `seen` earlier frames."""
+    means = np.empty_like(values)
+    for t in range(len(values)):
+        share = np.float32(1 / min(seen + t + 1, memory))
+        for f in range(len(mean)):
+            mean[f] += share * (values[t, f] - mean[f])
+            means[t, f] = mean[f]
+    return means

@@ -36,6 +36,7 @@ class Bundle:
 
 PRIOR = Bundle(FOLDER / "prior", "network.onnx", "room.onnx")
 SEPARATOR = Bundle(FOLDER / "separator", "network.onnx")
+LIVE = Bundle(FOLDER / "live", "network.onnx")
 CLASSIC = Bundle(FOLDER / "classic", "arrays.npz")
 VOICEPRINT = Bundle(FOLDER / "voiceprint", "network.onnx", "arrays.npz")
 

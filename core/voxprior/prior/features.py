@@ -1,17 +1,21 @@
 """What the network sees. Training and inference both call this, and none of it depends on gain."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from voxprior.dsp.compiled import kernel
-from voxprior.dsp.smoothing import moving_mean
+from voxprior.dsp.smoothing import fading_mean, moving_mean, trailing_mean
 from voxprior.dsp.stft import TINY_POWER
 
 BINS = 256  # the network leaves out the Nyquist bin
 PHASE_BINS = 64  # below 2 kHz, harmonics are steady enough for phase to tell them from noise
 REACH = 94  # frames each way, 1.5 s, over which levels are normalised
+LEVEL_MEMORY, BIN_MEMORY = 128, 64  # frames, for a stream
 FLOOR = 1e-8  # of the local level: anything quieter looks like an empty band
+Mean = Callable[[np.ndarray], np.ndarray]
 
 
 class Features(NamedTuple):
@@ -22,33 +26,52 @@ class Features(NamedTuple):
 
 def describe(spectra: np.ndarray) -> Features:
     """Features of one channel's (frames, 257) spectra, made up to an even number of frames."""
-    frames = len(spectra)
-    relative = _powers(spectra)
-    level = np.maximum(moving_mean(relative.mean(axis=1, keepdims=True), REACH), TINY_POWER)
+    around = partial(moving_mean, reach=REACH)
+    before = np.zeros(PHASE_BINS + 1, np.complex64)
+    return _describe(spectra, around, around, before, rows=len(spectra) + len(spectra) % 2)
+
+
+class Past:
+    """Describes a stream, a piece at a time, against means that look only back."""
+
+    def __init__(self) -> None:
+        self._levels, self._typical = np.zeros(LEVEL_MEMORY), np.zeros(BINS, np.float32)
+        self._before, self._frames = np.zeros(PHASE_BINS + 1, np.complex64), 0
+
+    def describe(self, spectra: np.ndarray) -> Features:
+        level = partial(trailing_mean, ring=self._levels, seen=self._frames)
+        typical = partial(fading_mean, mean=self._typical, seen=self._frames, memory=BIN_MEMORY)
+        self._frames += len(spectra)
+        return _describe(spectra, level, typical, self._before, rows=len(spectra))
+
+
+def _describe(
+    spectra: np.ndarray, level_of: Mean, typical_of: Mean, before: np.ndarray, rows: int
+) -> Features:
+    relative, powers = _powers(spectra)
+    level = np.maximum(level_of(powers), TINY_POWER)
     relative /= level
     relative += FLOOR
-    log_power, log_level = np.log(relative), np.log(level[:, 0])
-    log_power += log_level[:, None]
-    log_typical = moving_mean(log_power, REACH)
-    levels = np.zeros((frames + frames % 2, 3, BINS), np.float32)
-    phases = np.zeros((len(levels), 4, PHASE_BINS), np.float32)
-    _fill_levels(levels, relative, log_power, log_level, log_typical)
-    _fill_phases(phases, spectra, FLOOR * level[:, 0])
+    log_power, log_level = np.log(relative), np.log(level)
+    log_power += log_level
+    log_typical = typical_of(log_power)
+    levels = np.zeros((rows, 3, BINS), np.float32)
+    phases = np.zeros((rows, 4, PHASE_BINS), np.float32)
+    _fill_levels(levels, relative, log_power, log_level[:, 0], log_typical)
+    _fill_phases(phases, spectra, FLOOR * level[:, 0], before)
     return Features(levels, phases, log_typical)
 
 
-def alternation() -> np.ndarray:
-    """1, -1, 1, ...: the phase by which a tone at each low bin's centre turns in one hop."""
-    return np.resize(np.array([1, -1], np.float32), PHASE_BINS)
-
-
 @kernel
-def _powers(spectra: np.ndarray) -> np.ndarray:
+def _powers(spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of each bin, and each frame's mean."""
+    means = np.empty((len(spectra), 1), np.float32)
     powers = np.empty((len(spectra), BINS), np.float32)
     for t in range(len(spectra)):
         for f in range(BINS):
             powers[t, f] = spectra[t, f].real ** 2 + spectra[t, f].imag ** 2
-    return powers
+        means[t] = powers[t].sum() / BINS
+    return powers, means
 
 
 @kernel
@@ -70,9 +93,11 @@ def _fill_levels(
 
 
 @kernel
-def _fill_phases(phases: np.ndarray, spectra: np.ndarray, floor: np.ndarray) -> None:
+def _fill_phases(
+    phases: np.ndarray, spectra: np.ndarray, floor: np.ndarray, last: np.ndarray
+) -> None:
     """The turn since the last frame, less that of a centred tone; and the turn to the next bin."""
-    unit, before = np.zeros((2, PHASE_BINS + 1), np.complex64)
+    unit, before = last.copy(), last.copy()
     for t in range(len(spectra)):
         unit, before = before, unit
         for f in range(PHASE_BINS + 1):
@@ -83,3 +108,4 @@ def _fill_phases(phases: np.ndarray, spectra: np.ndarray, floor: np.ndarray) -> 
             slope = unit[f + 1] * unit[f].conjugate()
             phases[t, 0, f], phases[t, 1, f] = advance.real, advance.imag
             phases[t, 2, f], phases[t, 3, f] = slope.real, slope.imag
+    last[:] = unit

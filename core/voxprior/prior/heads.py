@@ -3,20 +3,35 @@
 Only indexing and arithmetic are used, so training runs these same lines on PyTorch tensors.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from voxprior.prior.features import PHASE_BINS
 
+EITHER_SIDE, LAST_TWO = (1, -1), (1, 2)  # how many frames back the two taps lie
+
 
 def filter_speech(
-    spectra: np.ndarray, gain: np.ndarray, taps: np.ndarray, alternation: np.ndarray
+    spectra: np.ndarray, gain: np.ndarray, taps: np.ndarray, near: Sequence[np.ndarray]
 ) -> np.ndarray:
-    """A real gain on (..., frames, bins); below 2 kHz, a complex filter over three frames."""
+    """A real gain on (..., bins); below 2 kHz, a complex filter that takes in `near` frames."""
     speech = spectra * gain
-    low = spectra[..., :PHASE_BINS]
-    turned = low * alternation
-    correction = low * (1j * taps[0])
-    correction[..., 1:, :] += (taps[1] + 1j * taps[2])[..., 1:, :] * turned[..., :-1, :]
-    correction[..., :-1, :] += (taps[3] + 1j * taps[4])[..., :-1, :] * turned[..., 1:, :]
-    speech[..., :PHASE_BINS] += correction
+    speech[..., :PHASE_BINS] += (
+        1j * taps[0] * spectra[..., :PHASE_BINS]
+        + (taps[1] + 1j * taps[2]) * near[0]
+        + (taps[3] + 1j * taps[4]) * near[1]
+    )
     return speech
+
+
+def neighbours(spectra: np.ndarray, lags: Sequence[int] = EITHER_SIDE) -> list[np.ndarray]:
+    """The low bins of (..., frames, bins), delayed, and turned as a centred tone turns."""
+    low = spectra[..., :PHASE_BINS]
+    near = [0 * low for _ in lags]
+    for shifted, lag in zip(near, lags, strict=True):
+        shifted[..., max(lag, 0) : min(lag, 0) or None, :] = low[
+            ..., max(-lag, 0) : min(-lag, 0) or None, :
+        ]
+        shifted[..., 1::2] *= (-1) ** abs(lag)
+    return near

@@ -9,8 +9,8 @@ from scipy.special import expit
 from voxprior import models
 from voxprior.dsp.runs import speech_mask
 from voxprior.dsp.stft import MODEL_BINS, TINY_POWER
-from voxprior.prior.features import alternation, describe
-from voxprior.prior.heads import filter_speech
+from voxprior.prior.features import describe
+from voxprior.prior.heads import filter_speech, neighbours
 
 MUTE_POWER, MUTE_FRAMES = 1e-10, 32  # a frame 120 dB under the chunk's peak, for half a second
 
@@ -50,9 +50,10 @@ def predict(spectra: np.ndarray, *, dereverb: bool = False) -> Prior:
 def _predict(spectra: np.ndarray, audible: np.ndarray, dereverb: bool) -> Prior:
     def filtered(gain: np.ndarray, taps: np.ndarray) -> np.ndarray:
         gain = _with_nyquist(gain[0, :frames])
-        return filter_speech(spectra, gain, taps[:, 0, :frames], alternation())
+        return filter_speech(spectra, gain, taps[:, 0, :frames], near)
 
     frames, (levels, phases, log_typical) = len(spectra), describe(spectra)
+    near = neighbours(spectra)
     seen = {"levels": levels[None], "phases": phases[None]}
     gain, taps, *others, states = models.PRIOR.run(**seen)
     share, log_noise, presence = (output[0, :frames] for output in others)
