@@ -1,9 +1,9 @@
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/voxprior && /opt/voxprior/bin/pip install --no-cache-dir -c constraints.txt .
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/voxprior /opt/voxprior
 RUN useradd --create-home --uid 10001 voxprior && install -d -m 700 -o voxprior /data
 USER voxprior

@@ -1,26 +1,25 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 SOURCE := core store worker service cli
-export PATH := $(PATH):$(CURDIR)/.venv/programs/bin:$(CURDIR)/.venv/s3/bin:$(CURDIR)/.venv/web/bin
+export PATH := $(PATH):$(CURDIR)/.venv/programs/bin:$(CURDIR)/.venv/s3/bin:$(CURDIR)/.venv/gecko/bin
 
-.PHONY: serve test test-install lint openapi bench redis browser s3 web
+.PHONY: serve test test-install lint openapi bench redis browser s3
 
 serve: .venv/.base redis
 	exec $(BIN)/voxprior serve $(ARGS)
 
-test: .venv/.test redis browser s3 web
+test: .venv/.test redis browser s3
 	$(BIN)/pytest $(ARGS)
 
 test-install: .venv/.test redis
 	scripts/check-install $(ARGS)
 
-lint: .venv/.test web
+lint: .venv/.test node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy $(SOURCE)
 	$(BIN)/lint-imports
-	biome check
-	CONDA_PREFIX=$(CURDIR)/.venv/web tsc
+	npm run --silent lint
 
 openapi: .venv/.base
 	$(BIN)/python -m voxprior_service.openapi > openapi/openapi.json
@@ -34,9 +33,11 @@ redis: | $(BIN)/python
 browser: | .venv/.test
 	@command -v chromium >/dev/null || scripts/install browser
 	@command -v firefox-esr >/dev/null || scripts/install firefox
+	@command -v geckodriver >/dev/null || scripts/install geckodriver
 
-web: | $(BIN)/python
-	@command -v biome >/dev/null && command -v geckodriver >/dev/null || scripts/install web
+node_modules: package.json
+	npm install --silent --no-package-lock
+	@touch $@
 
 s3: | $(BIN)/python
 	@command -v weed >/dev/null || scripts/install s3

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx
 import numpy as np
@@ -22,10 +22,9 @@ from voxprior_store.settings import Settings
 from voxprior_store.store import Store
 
 COMMAND = [os.environ.get("INSTALLED_COMMAND") or str(Path(sys.executable).with_name("voxprior"))]
-Found = TypeVar("Found")
 
 
-def until(condition: Callable[[], Found], seconds: float = 90) -> Found:
+def until[Found](condition: Callable[[], Found], seconds: float = 90) -> Found:
     """Poll for a true value. Refused connections count as not yet."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:

@@ -1,14 +1,11 @@
 """Random stretches of clips."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
 from training.corpus import RATE
-
-Item = TypeVar("Item")
 
 
 class Bank:
@@ -34,6 +31,6 @@ def excerpt(rng: Generator, clip: np.ndarray, length: int) -> np.ndarray:
     return clip[start : start + length].astype(np.float32)
 
 
-def by_share(rng: Generator, choices: Sequence[tuple[float, Item]]) -> Item:
+def by_share[Item](rng: Generator, choices: Sequence[tuple[float, Item]]) -> Item:
     ends = np.cumsum([share for share, _ in choices])
     return choices[int(np.searchsorted(ends, rng.random() * ends[-1]))][1]

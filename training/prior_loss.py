@@ -59,7 +59,7 @@ class Batch(NamedTuple):
     active: Tensor
 
     @classmethod
-    def of(cls, mixtures: list[Mixture], describe: Describe = describe) -> "Batch":
+    def of(cls, mixtures: list[Mixture], describe: Describe = describe) -> Batch:
         columns = zip(*(_example(mixture, describe) for mixture in mixtures), strict=True)
         return cls(*(torch.from_numpy(np.stack(column)) for column in columns))
 
@@ -96,7 +96,7 @@ class Prediction(NamedTuple):
     presence: Tensor
 
     @classmethod
-    def of(cls, batch: Batch, *outputs: Tensor, lags: Sequence[int] = EITHER_SIDE) -> "Prediction":
+    def of(cls, batch: Batch, *outputs: Tensor, lags: Sequence[int] = EITHER_SIDE) -> Prediction:
         gain, taps, share, log_noise, presence = outputs
         variance = log_noise.exp() * batch.typical
         noise = (1 - share).square() * batch.periodogram + share * variance  # paper N's (118)
@@ -133,7 +133,7 @@ class Powers(NamedTuple):
     shared: Tensor
 
     @classmethod
-    def of(cls, speech: Tensor, truth: Tensor) -> "Powers":
+    def of(cls, speech: Tensor, truth: Tensor) -> Powers:
         (real, imag), (true_real, true_imag) = speech.unbind(-1), truth.unbind(-1)
         power = real.square() + imag.square() + 1e-8
         true_power = true_real.square() + true_imag.square() + 1e-8

@@ -85,8 +85,12 @@ class Heads(nn.Module):
         super().__init__()
         low, *others = (size for _, _, size in GROUPS)
         outputs = [(count + TAPS) * low] + [count * size for size in others]
-        self.hidden = nn.ModuleList(map(PerBand, COUNTS, [WIDTH + n for n in INPUTS], [HEAD] * 3))
-        self.decoders = nn.ModuleList(map(PerBand, COUNTS, [HEAD] * 3, outputs, [0.1] * 3))
+        self.hidden = nn.ModuleList(
+            map(PerBand, COUNTS, [WIDTH + n for n in INPUTS], [HEAD] * 3, strict=False)
+        )
+        self.decoders = nn.ModuleList(
+            map(PerBand, COUNTS, [HEAD] * 3, outputs, [0.1] * 3, strict=False)
+        )
 
     def forward(self, states: Tensor, inputs: list[Tensor]) -> tuple[Tensor, ...]:
         """A gain, taps, and the other outputs."""
@@ -106,7 +110,7 @@ class Heads(nn.Module):
 class Body(nn.Module):
     def __init__(self, *blocks: nn.Module) -> None:
         super().__init__()
-        self.encoders = nn.ModuleList(map(PerBand, COUNTS, INPUTS, [WIDTH] * 3))
+        self.encoders = nn.ModuleList(map(PerBand, COUNTS, INPUTS, [WIDTH] * 3, strict=False))
         self.blocks = nn.Sequential(*blocks)
         self.norm = nn.LayerNorm(WIDTH)
 
@@ -163,7 +167,7 @@ def by_band(levels: Tensor, phases: Tensor) -> list[Tensor]:
     """Batches of `Features`, for each group of bands."""
     groups = [levels[..., first:stop] for first, stop, _ in GROUPS]
     groups[0] = torch.cat([groups[0], phases], dim=2)
-    return list(map(_to_bands, groups, COUNTS))
+    return list(map(_to_bands, groups, COUNTS, strict=False))
 
 
 def _to_bands(group: Tensor, count: int) -> Tensor:

@@ -79,7 +79,7 @@ class Batch(NamedTuple):
     active: Tensor  # (batch, 2, frames)
 
     @classmethod
-    def draw(cls, mixer: Mixer, rng: Generator, count: int, length: int) -> "Batch":
+    def draw(cls, mixer: Mixer, rng: Generator, count: int, length: int) -> Batch:
         columns = zip(*(_example(mixer, rng, length) for _ in range(count)), strict=True)
         return cls(*(torch.from_numpy(np.stack(column)) for column in columns))
 

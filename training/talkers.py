@@ -37,7 +37,7 @@ class Talk(NamedTuple):
     unusual: bool = False
 
     @classmethod
-    def measure(cls, samples: np.ndarray, unusual: bool = False) -> "Talk":
+    def measure(cls, samples: np.ndarray, unusual: bool = False) -> Talk:
         """Without what comes before and after the voice, where people click and shuffle."""
         rms = samples[: len(samples) // HOP * HOP].astype("f4").reshape(-1, HOP).std(axis=1) + 1e-7
         quiet, loud = np.percentile(rms[rms >= 3e-5 * rms.max()], [5, 90])

@@ -14,7 +14,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
-from typing import IO, Any, Generic, Self, TypeVar, cast
+from typing import IO, Any, Self, cast
 from urllib.parse import quote
 
 from voxprior import schemas
@@ -31,11 +31,10 @@ from voxprior.schemas import CANCELLED, Job, Speaker
 from voxprior_cli.connection import Connection
 from voxprior_cli.connection import ServerError as ServerError
 
-ResultKind = TypeVar("ResultKind", bound=Result)
 POLL_SECONDS = 1
 
 
-class Done(Generic[ResultKind]):
+class Done[ResultKind: Result]:
     """A job that succeeded."""
 
     def __init__(self, job: Job) -> None:

@@ -37,7 +37,7 @@ Server = Annotated[
 
 
 @contextmanager
-def connect(server: str | None, with_bar: bool = True) -> Iterator["Client"]:
+def connect(server: str | None, with_bar: bool = True) -> Iterator[Client]:
     from voxprior_cli.client import Client
 
     bar = progress_bar("Working") if with_bar else nullcontext(lambda _: None)

@@ -48,7 +48,7 @@ def worker(workers: Workers = None) -> None:
     run_worker(_settings(workers=workers))
 
 
-def _settings(**options: Any) -> "Settings":
+def _settings(**options: Any) -> Settings:
     from voxprior_store.settings import Settings
 
     return parse(Settings, given(**options))

@@ -1,7 +1,7 @@
 """What the jobs' options share, and how they are checked."""
 
 import unicodedata
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -104,10 +104,7 @@ class Limits(BaseModel):
             )
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def parse(model: type[Model], values: dict[str, Any]) -> Model:
+def parse[Model: BaseModel](model: type[Model], values: dict[str, Any]) -> Model:
     try:
         return model(**values)
     except ValidationError as error:

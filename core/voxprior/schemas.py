@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from http import HTTPStatus
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, Union
+from typing import TYPE_CHECKING, Any, Literal, Self, Union
 
 from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
@@ -108,9 +108,6 @@ class Job(BaseModel):
         return known.model_validate(result) if known and result else None
 
 
-Item = TypeVar("Item")
-
-
-class Page(BaseModel, Generic[Item]):
+class Page[Item](BaseModel):
     items: list[Item]
     next: str | None = Field(description="Pass as `after` for the next page; null on the last.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Annotated, Protocol, TypeVar
+from typing import Annotated, Protocol
 
 from fastapi import APIRouter, Depends, Query, Request, Security
 from fastapi.security import HTTPBearer
@@ -65,9 +65,6 @@ class HasId(Protocol):
     id: str
 
 
-Item = TypeVar("Item", bound=HasId)
-
-
-def page(items: Iterator[Item], limit: int) -> tuple[list[Item], str | None]:
+def page[Item: HasId](items: Iterator[Item], limit: int) -> tuple[list[Item], str | None]:
     found = list(islice(items, limit + 1))
     return found[:limit], found[limit - 1].id if len(found) > limit else None

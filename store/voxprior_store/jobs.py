@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from math import inf
-from typing import Any, TypeVar
+from typing import Any
 
 from redis import Redis
 from redis.client import Pipeline
@@ -16,8 +16,6 @@ from voxprior_store.intake import require_pending
 from voxprior_store.queue import Queue
 from voxprior_store.records import Job, clock, now
 from voxprior_store.settings import Settings
-
-Outcome = TypeVar("Outcome")
 
 
 class Jobs:
@@ -143,7 +141,7 @@ class Jobs:
 
         self.change(id, renew)
 
-    def change(self, id: str, step: Callable[[Pipeline, Job | None], Outcome]) -> Outcome:
+    def change[Outcome](self, id: str, step: Callable[[Pipeline, Job | None], Outcome]) -> Outcome:
         """Compare and set: `step` runs again if anybody else changes the job under it."""
         outcome: Outcome = self._redis.transaction(
             lambda pipe: step(pipe, self.find(id)), keys.job(id), value_from_callable=True

@@ -38,7 +38,7 @@ class Gone(Exception):
 
 
 class Migration:
-    def __init__(self, redis: Redis, store: "Store") -> None:
+    def __init__(self, redis: Redis, store: Store) -> None:
         self._redis, self._store = redis, store
 
     def run(self) -> None:

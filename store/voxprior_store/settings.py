@@ -108,7 +108,7 @@ class Settings(EnvironmentLimits):
         try:
             parsed = httpx.URL(url)
             host, port = parsed.host, parsed.port or (443 if parsed.scheme == "https" else 80)
-        except (httpx.InvalidURL, ValueError):
+        except httpx.InvalidURL, ValueError:
             return False
         listed = host in self.webhook_hosts or f"{host}:{port}" in self.webhook_hosts
         return listed and parsed.scheme in ("http", "https")

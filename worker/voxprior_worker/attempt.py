@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from tempfile import TemporaryFile
-from typing import IO, TypeVar
+from typing import IO
 
 from redis import RedisError
 
@@ -31,7 +31,6 @@ RENEW_SECONDS = 0.5
 STALL_RENEWALS = 1200  # ten minutes within one block of work, which should take seconds
 OUTAGE_SECONDS, FULL_DISK_SECONDS = 600, 30  # for which a job waits for its storage
 WHOLE = Options()
-Outcome = TypeVar("Outcome")
 
 
 class Stopping(Exception):
@@ -49,7 +48,7 @@ class Attempt:
         self._progress, self._idle_renewals = 0.0, 0
         self._lost, self._over = threading.Event(), threading.Event()
 
-    def run(self, handle: Callable[["Attempt"], Commit]) -> None:
+    def run(self, handle: Callable[[Attempt], Commit]) -> None:
         job, claims, started = self.job, self.store.claims, time.monotonic()
         facts = {"job": job.id, "kind": job.kind, "attempt": job.attempts}
         threading.Thread(target=self._keep_lease, daemon=True).start()
@@ -134,7 +133,7 @@ class Attempt:
         room = self._make_room(upload, sum(part.seek(0, io.SEEK_END) for part in parts.values()))
         return self._patiently(lambda: self.store.blobs.write(room.id, parts))
 
-    def _prepared(self, handle: Callable[["Attempt"], Commit]) -> Commit:
+    def _prepared(self, handle: Callable[[Attempt], Commit]) -> Commit:
         try:
             return handle(self)
         except NotDerived:
@@ -152,7 +151,7 @@ class Attempt:
             self.store.claims.resize_room(job)
         return room
 
-    def _patiently(self, work: Callable[[], Outcome]) -> Outcome:
+    def _patiently[Outcome](self, work: Callable[[], Outcome]) -> Outcome:
         started = time.monotonic()
         while True:
             try:

@@ -86,7 +86,7 @@ def ogg_links(file: IO[bytes]) -> list[range]:
             if (at := offset + found.start()) != expected:  # one link's first pages lie together
                 starts.append(at)
             expected = at + _ogg_page_size(read(file, at, 27 + 255))
-    return list(map(range, starts, [*starts[1:], end]))
+    return list(map(range, starts, [*starts[1:], end], strict=False))
 
 
 def is_cut_ogg(file: IO[bytes]) -> bool:

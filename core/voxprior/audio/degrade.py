@@ -59,7 +59,7 @@ def telephone(rng: Generator, samples: np.ndarray) -> np.ndarray:
     spectrum /= np.sqrt(1 + (hertz / high) ** rng.choice([16, 40, 80]))
     narrow = scipy.fft.irfft(spectrum)
     narrow *= rng.uniform(0.05, 0.9) / (np.abs(narrow).max() + 1e-9)
-    codec = rng.choice(list(TELEPHONE_CODECS), p=list(TELEPHONE_CODECS.values()))
+    codec = str(rng.choice(list(TELEPHONE_CODECS), p=list(TELEPHONE_CODECS.values())))
     if codec in MOBILE_BIT_RATES:
         narrow = compressed(narrow, RATE // 2, codec, MOBILE_BIT_RATES[codec])
     else:

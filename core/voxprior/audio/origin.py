@@ -23,7 +23,7 @@ class Origin(NamedTuple):
     video: bool = False
 
     @classmethod
-    def of(cls, source: Source) -> "Origin":
+    def of(cls, source: Source) -> Origin:
         if not source.file:
             return cls()
         with suppress(InvalidInput), demux.opened(source.file) as container:

@@ -39,7 +39,7 @@ class Chunk:
         ]
 
     @classmethod
-    def of(cls, block: np.ndarray, core: slice, hop: int) -> "Chunk":
+    def of(cls, block: np.ndarray, core: slice, hop: int) -> Chunk:
         """Scaling keeps the squares of any finite signal within float32."""
         scale = float(np.abs(block).max()) or 1.0
         samples = np.ascontiguousarray((block / scale).T, np.float32)

@@ -27,7 +27,7 @@ class ActivityResult(Result):
         return [total, segment_table(self.segments)]
 
 
-def run(task: "Task", options: ActivityOptions) -> ActivityResult:
+def run(task: Task, options: ActivityOptions) -> ActivityResult:
     """Find where anybody talks."""
     from voxprior.pipeline.methods import enhancer
     from voxprior.pipeline.steps import steps

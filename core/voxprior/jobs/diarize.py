@@ -43,7 +43,7 @@ class DiarizeResult(Result):
         return [total, talker_table(self.talkers), segment_table(self.segments)]
 
 
-def run(task: "Task", options: DiarizeOptions) -> DiarizeResult:
+def run(task: Task, options: DiarizeOptions) -> DiarizeResult:
     """Say who speaks when. Nobody need be enrolled."""
     import numpy as np
 

@@ -56,7 +56,7 @@ class EnhanceResult(Result):
         return [f"{done} Input SNR: {number(self.snr_db)} dB.{loudness}"]
 
 
-def run(task: "Task", options: EnhanceOptions) -> EnhanceResult:
+def run(task: Task, options: EnhanceOptions) -> EnhanceResult:
     """Remove the noise."""
     from voxprior.enhancement.learned import learned
     from voxprior.pipeline.finishing import finishing

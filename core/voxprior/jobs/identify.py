@@ -67,7 +67,7 @@ class IdentifyResult(Result):
         ]
 
 
-def run(task: "Task", options: IdentifyOptions) -> IdentifyResult:
+def run(task: Task, options: IdentifyOptions) -> IdentifyResult:
     """Say which enrolled speakers talk, and when."""
     from voxprior.pipeline.methods import enhancer
     from voxprior.pipeline.naming import Naming, PaperNaming

@@ -66,7 +66,7 @@ class NoiseResult(Result):
         return row | {f"octave_{band.frequency:g}": band.level for band in self.octaves}
 
 
-def run(task: "Task", options: NoiseOptions) -> NoiseResult:
+def run(task: Task, options: NoiseOptions) -> NoiseResult:
     """Measure the noise: its level, its spectrum and the SNR."""
     from voxprior.pipeline.methods import noise_estimator
     from voxprior.pipeline.spectrum import NoiseSpectrum

@@ -32,7 +32,7 @@ class VerifyResult(Result):
         return [f"{words(self.decision)}: {scores}."]
 
 
-def run(task: "Task", options: VerifyOptions) -> VerifyResult:
+def run(task: Task, options: VerifyOptions) -> VerifyResult:
     """Check that a claimed speaker talks. A match is no defence against replay or cloning."""
     from voxprior.pipeline.naming import Naming
     from voxprior.pipeline.steps import steps

@@ -23,7 +23,9 @@ class NoiseClip:
             if not number:  # half a minute shows these well enough
                 tones = list(map(_tones, channels))
                 self._tones = np.mean(tones, axis=0, dtype=float) * scale
-                self.voice_share = float(np.mean(list(map(_voice_share, channels, tones))))
+                self.voice_share = float(
+                    np.mean(list(map(_voice_share, channels, tones, strict=False)))
+                )
             for channel in channels:
                 own = stft.fit_bins(channel.periodogram[chunk.core], stft.MODEL_BINS)
                 powers += own.sum(axis=0, dtype=float) * scale

@@ -117,7 +117,7 @@ class Naming:
             return Named(self.survey, cast, [], names, None)
         self.survey.versions.update(gallery.recogniser.versions)
         if threshold is None:
-            tries = (gallery.recogniser.reader.seconds(voiceprints) >= MIN_SPEECH_SECONDS).sum()
+            tries = sum(gallery.recogniser.reader.seconds(voiceprints) >= MIN_SPEECH_SECONDS)
             threshold = gallery.recogniser.threshold_among(len(gallery), tries if any_talker else 1)
         names = give_names(gallery, voiceprints, cast.interruptions(), threshold)
         return Named(self.survey, cast, gallery.names, names, threshold)

@@ -35,6 +35,6 @@ class Calibration(Fit):
     def load(cls, path: Path) -> Self:
         try:
             return cls.model_validate_json(path.read_text("utf-8-sig"))
-        except (ValidationError, UnicodeDecodeError):
+        except ValidationError, UnicodeDecodeError:
             detail = f"{path} is not a file that `voxprior calibrate` wrote."
             raise VoxpriorError("invalid_calibration", detail) from None

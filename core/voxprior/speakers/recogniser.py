@@ -73,7 +73,7 @@ class Placed:
         self.has_wide, self.has_narrow = (part[:, -1] > 0 for part in self._parts)
         self._points: dict[int, Points] = {}
 
-    def scores(self, others: "Placed") -> np.ndarray:
+    def scores(self, others: Placed) -> np.ndarray:
         """Log-likelihood ratios, (these, others). Like is compared with like."""
         wide = np.outer(self.wide, others.wide)
         scores = np.full(wide.shape, INCOMPARABLE)

@@ -84,7 +84,9 @@ def _unheard(size: int, stretches: Sequence[np.ndarray]) -> np.ndarray:
 
 def _parts(embed: Embed, energies: np.ndarray, stretches: Sequence[np.ndarray]) -> np.ndarray:
     counts = [-(-len(frames) // PIECE_FRAMES) for frames in stretches]
-    pieces = [piece for split in map(np.array_split, stretches, counts) for piece in split]
+    pieces = [
+        piece for split in map(np.array_split, stretches, counts, strict=False) for piece in split
+    ]
     noise, total = np.array([energies[piece].sum(axis=0) for piece in pieces]).T
     shares = np.minimum(noise / (total + stft.TINY_POWER), 1)
     seconds = np.array([[len(piece) * stft.HOP_SECONDS] for piece in pieces])

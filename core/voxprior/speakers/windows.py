@@ -24,7 +24,7 @@ class Windows(NamedTuple):
         """Of new speech, as a copy says nothing more about a voice."""
         return STEP_SECONDS * self.weights / self.copies
 
-    def placed(self, axes: np.ndarray) -> "Windows":
+    def placed(self, axes: np.ndarray) -> Windows:
         """On axes where one talker's windows scatter with unit variance; with copies counted."""
         points = self.points @ axes
         sizes = (points**2).sum(axis=1)
@@ -35,7 +35,7 @@ class Windows(NamedTuple):
         return self._replace(points=points, copies=copies)
 
     @classmethod
-    def of(cls, embed: Embed, talking: np.ndarray, core: slice) -> "Windows | None":
+    def of(cls, embed: Embed, talking: np.ndarray, core: slice) -> Windows | None:
         """Those centred in `core`, from whose start their centres count."""
         found = [
             (run[at] - core.start, run[max(at - WINDOW_FRAMES // 2, 0) : at + WINDOW_FRAMES // 2])

@@ -21,7 +21,7 @@ class Precision(NamedTuple):
     bound: np.ndarray  # its expected log-likelihood, less its divergence from the prior
 
     @classmethod
-    def given(cls, squared_error: np.ndarray, length: int) -> "Precision":
+    def given(cls, squared_error: np.ndarray, length: int) -> Precision:
         shape, rate = PRIOR_SHAPE + length / 2, PRIOR_RATE + np.maximum(squared_error, 0) / 2
         prior = PRIOR_SHAPE * np.log(PRIOR_RATE) - gammaln(PRIOR_SHAPE)
         evidence = prior + gammaln(shape) - shape * np.log(rate) - length / 2 * np.log(2 * np.pi)
@@ -32,7 +32,7 @@ class SignalPosterior(NamedTuple):
     estimate: np.ndarray  # per block: the samples in white noise, or a gain for each bin
     moments: np.ndarray  # C, (blocks, P + 1, P + 1)
     bound: np.ndarray  # per block: E[ln p(r | s)], q(s)'s entropy, and q(tau_eta)'s terms
-    observation: "Observation"  # for the next iteration
+    observation: Observation  # for the next iteration
 
 
 class Observation(Protocol):
