@@ -1,6 +1,6 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-SOURCE := core store worker service cli
+SOURCE := core store worker service streams cli
 export PATH := $(PATH):$(CURDIR)/.venv/programs/bin:$(CURDIR)/.venv/s3/bin:$(CURDIR)/.venv/gecko/bin
 
 .PHONY: serve test test-install lint openapi bench redis browser s3

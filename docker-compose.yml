@@ -17,6 +17,7 @@ x-voxprior: &voxprior
   environment:
     VOXPRIOR_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD}@redis:6379/0
     VOXPRIOR_API_KEYS: ${VOXPRIOR_API_KEYS:?set VOXPRIOR_API_KEYS=tenant:key}
+    VOXPRIOR_STREAM_SOCKET: /data/streams.sock
   volumes:
     - files:/data
     - ./models:/models:ro  # for VOXPRIOR_SPEAKER_MODEL and VOXPRIOR_SPEAKER_CALIBRATION
@@ -41,6 +42,10 @@ services:
       test: [CMD, python, -m, voxprior_worker.health]
       interval: 30s
       start_period: 90s
+
+  streams:
+    <<: *voxprior
+    command: [streams]
 
   redis:
     image: redis:8-alpine

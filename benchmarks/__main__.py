@@ -5,8 +5,18 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-SECTIONS = ["quality", "recognition", "speakers", "diarization", "paper", "speed", "latency"]
-SECTIONS += ["sweep", "publishing", "page", "length", "capacity", "tour", "soak"]
+SECTIONS = ["quality", "recognition", "speakers", "diarization", "keeping", "live", "paper"]
+SECTIONS += [
+    "speed",
+    "latency",
+    "sweep",
+    "publishing",
+    "page",
+    "length",
+    "capacity",
+    "tour",
+    "soak",
+]
 
 
 def main() -> None:

@@ -41,6 +41,12 @@ class Corpus:
         return [(read(clean), read(noisy)) for clean, noisy in paths]
 
     @cached_property
+    def pair_speakers(self) -> list[str]:
+        with (self.folder / "bench/enhance/cases.csv").open() as file:
+            speakers = {row["name"]: row["speaker"] for row in csv.DictReader(file)}
+        return [speakers[path.stem] for path in self.files("enhance/clean")]
+
+    @cached_property
     def enrolments(self) -> dict[str, np.ndarray]:
         return {path.stem: read(path) for path in self.files("speakers/enrol")}
 

@@ -18,6 +18,7 @@ import psutil
 import redis
 import soundfile
 
+from voxprior.jobs.kinds import SAMPLES
 from voxprior_store.settings import Settings
 from voxprior_store.store import Store
 
@@ -71,7 +72,7 @@ class Api(httpx.Client):
     ) -> httpx.Response:
         """`audio` is bytes, an open file, a (name, bytes) pair, or a list of those."""
         files = [("audio", part) for part in (audio if isinstance(audio, list) else [audio])]
-        files += [("noise", options.pop("noise"))] if "noise" in options else []
+        files += [(name, options.pop(name)) for name in SAMPLES if name in options]
         return self.post(
             f"/v1/{route}", params={"wait": wait}, files=files, data=options, headers=headers
         )
@@ -88,6 +89,9 @@ class Api(httpx.Client):
 
     def ended(self, id: str) -> dict[str, Any]:
         return until(lambda: (job := self.job(id, 5)).get("finished_at") and job, 300)
+
+    def stream_address(self, **query: Any) -> str:
+        return str(self.base_url.copy_with(scheme="ws", path="/v1/stream", params=query))
 
     def ready(self, workers: int = 1) -> None:
         until(lambda: self.get("/readyz").json().get("workers", 0) >= workers, 180)
@@ -149,7 +153,7 @@ class Service:
             self.process.wait(90)
 
     def role(self, name: str) -> psutil.Process:
-        """The live `api`, `worker` or `redis` process."""
+        """The live `api`, `worker`, `streams` or `redis` process."""
 
         def plays(child: psutil.Process) -> bool:
             with suppress(psutil.Error):

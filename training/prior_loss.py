@@ -15,7 +15,7 @@ from training.prior_network import PriorNetwork
 from voxprior.dsp import stft
 from voxprior.dsp.smoothing import smooth_both_ways
 from voxprior.prior.features import BINS, Features, describe
-from voxprior.prior.heads import EITHER_SIDE, filter_speech, neighbours
+from voxprior.prior.heads import EITHER_SIDE, expected_noise, filter_speech, neighbours
 
 HOP = stft.MODEL_HOP
 Describe = Callable[[np.ndarray], Features]
@@ -99,7 +99,7 @@ class Prediction(NamedTuple):
     def of(cls, batch: Batch, *outputs: Tensor, lags: Sequence[int] = EITHER_SIDE) -> Prediction:
         gain, taps, share, log_noise, presence = outputs
         variance = log_noise.exp() * batch.typical
-        noise = (1 - share).square() * batch.periodogram + share * variance  # paper N's (118)
+        noise = expected_noise(share, variance, batch.periodogram)
         return cls(batch.heard(gain, taps, lags), variance, batch.tables.smoother @ noise, presence)
 
 

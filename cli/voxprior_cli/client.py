@@ -176,7 +176,7 @@ class Client:
         fields = _given(options)
         headers = {"Idempotency-Key": fields.pop("idempotency_key", None) or secrets.token_hex(16)}
         sources = [("audio", file) for file in audio if file is not None]
-        sources += [("noise", fields.pop("noise"))] if "noise" in fields else []
+        sources += [(name, fields.pop(name)) for name in kinds.SAMPLES if name in fields]
         with ExitStack() as stack:
             files = [(name, _upload(stack, source)) for name, source in sources]
             request = {"params": {"wait": wait}, "data": fields, "files": files}

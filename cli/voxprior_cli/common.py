@@ -49,7 +49,7 @@ def exit_code(error: BaseException) -> Exit:
     code, status = getattr(error, "code", None), getattr(error, "status", None)
     if code == "server_unreachable" or status in (429, 503):
         return Exit.UNAVAILABLE
-    return Exit.FAILED
+    return Exit.NO_MATCH if code == "voice_not_found" else Exit.FAILED
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from voxprior.schemas import Problem
 class ServerError(VoxpriorError):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.code, problem.detail)
-        self.status, self.job = problem.status, problem.job
+        self.status, self.job, self.score = problem.status, problem.job, problem.score
 
 
 class Connection:

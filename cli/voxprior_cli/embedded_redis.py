@@ -60,18 +60,18 @@ def embedded_redis(data_dir: Path) -> Iterator[EmbeddedRedis]:
             raise VoxpriorError("data_dir_in_use", detail) from None
         settings = SETTINGS | {"dir": str(folder), "unixsocket": SOCKET}
         flags = [part for name, value in settings.items() for part in (f"--{name}", value)]
-        url = f"unix://{quote(_short_path(folder))}/{SOCKET}"
+        url = f"unix://{quote(socket_path(folder, SOCKET))}"
         yield EmbeddedRedis([server, *flags], url, lock.fileno())
 
 
-def _short_path(folder: Path) -> str:
+def socket_path(folder: Path, name: str) -> str:
     """A socket's whole path must be short. Linux has a short one to any folder that is open."""
-    if len(bytes(folder / SOCKET)) < 100:
-        return str(folder)
+    if len(bytes(folder / name)) < 100:
+        return str(folder / name)
     if sys.platform != "linux":
         detail = f"The path {folder} is too long for a socket. Choose a shorter --data-dir."
         raise VoxpriorError("data_dir_too_long", detail)
-    return f"/proc/{os.getpid()}/fd/{os.open(folder, os.O_RDONLY)}"
+    return f"/proc/{os.getpid()}/fd/{os.open(folder, os.O_RDONLY)}/{name}"
 
 
 def remove_leftovers(data_dir: Path) -> None:

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack, redirect_stdout
 from functools import partial
-from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,13 @@ import typer
 
 from voxprior.errors import InvalidInput
 from voxprior.files import delivery_for, refuse_overwrite
+from voxprior.jobs.enhance import EnhanceOptions
 from voxprior.jobs.kinds import KINDS, Kind
 from voxprior.options import Delivery, parse
 from voxprior.results import Result
 from voxprior_cli import batches, inputs, report
 from voxprior_cli.common import Exit, connect, exit_code, given
-from voxprior_cli.flags import flags_of
+from voxprior_cli.flags import command_of, flags_of
 from voxprior_cli.work import Files, Work
 
 app = typer.Typer()
@@ -33,7 +33,10 @@ def _run(kind: Kind, sources: list[Path], json: bool, **values: Any) -> None:
     options = parse(kind.options, {name: values[name] for name in kind.options.model_fields})
     speakers = parse(kind.speakers, given(**{n: values[n] for n in kind.speakers.model_fields}))
     targets: dict[str, Path] = given(**{name: values.get(name) for name in TARGETS})
-    single, local = inputs.is_one_file(sources), speakers.speaker_ids() is None
+    samples: dict[str, Path] = given(**{name: values[name] for name in kind.samples})
+    if isinstance(options, EnhanceOptions):
+        options.check_keeping(values["keep"], values["keep_sample"])
+    single, local = inputs.is_one_file(sources), not speakers.needs_store
     output, format, bitrate = targets.get("output"), values.get("format"), values.get("bitrate")
     piped = [name for name, path in targets.items() if path == inputs.STANDARD]
     if len(piped) > 1 or (piped and not single and piped[0] in Files._fields):
@@ -49,9 +52,9 @@ def _run(kind: Kind, sources: list[Path], json: bool, **values: Any) -> None:
     names = inputs.recordings(sources, list(targets.values()))
     jobs = _plan(names, targets, delivery, single)
     written = [*targets.values(), *(path for files in jobs for path in files[1:])]
-    refuse_overwrite(written, [*names, values.get("noise")])
+    refuse_overwrite(written, [*names, *samples.values()])
 
-    work = Work(kind, options, delivery, values.get("noise"))
+    work = Work(kind, options, delivery, samples)
     with ExitStack() as stack:
         do: Callable[[Files], Result] = work.here
         if not local:
@@ -101,19 +104,5 @@ def _plan(
     ]
 
 
-def _command(kind: Kind) -> Callable[..., None]:
-    def command(**values: Any) -> None:
-        _run(kind, **values)
-
-    command.__annotations__ = {}  # Typer would prefer them to the signature
-    command.__signature__ = Signature(  # type: ignore[attr-defined]
-        [
-            Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
-            for name, annotation, default in flags_of(kind)
-        ]
-    )
-    return command
-
-
 for _kind in KINDS.values():
-    app.command(_kind.name, help=_kind.help)(_command(_kind))
+    app.command(_kind.name, help=_kind.help)(command_of(partial(_run, _kind), flags_of(_kind)))

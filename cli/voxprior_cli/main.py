@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from voxprior.errors import VoxpriorError
-from voxprior_cli import job_commands, service_commands, speaker_commands
+from voxprior_cli import job_commands, live_command, service_commands, speaker_commands
 from voxprior_cli.common import Exit, exit_code
 from voxprior_cli.report import complain
 
@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (job_commands, speaker_commands, service_commands):
+for commands in (job_commands, live_command, speaker_commands, service_commands):
     app.add_typer(commands.app)
 
 

@@ -1,4 +1,4 @@
-"""`voxprior serve`: starts Redis, the workers and the API, keeps them up, and stops them."""
+"""`voxprior serve`: starts Redis and every role, keeps them up, and stops them."""
 
 import logging
 import os
@@ -11,13 +11,14 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 import httpx
 from billiard.util import set_pdeathsig
 from redis import RedisError
 
 from voxprior.errors import VoxpriorError
-from voxprior_cli.embedded_redis import embedded_redis, remove_leftovers
+from voxprior_cli.embedded_redis import embedded_redis, remove_leftovers, socket_path
 from voxprior_store.logs import configure_logs
 from voxprior_store.settings import Settings
 from voxprior_store.store import Store
@@ -91,6 +92,7 @@ def serve(settings: Settings) -> None:
         command = [sys.executable, "-P", "-m", "voxprior_cli"]
         environment = {"VOXPRIOR_REDIS_URL": str(settings.redis_url)}
         environment["VOXPRIOR_STORAGE_URL"] = settings.files_url
+        handover = environment["VOXPRIOR_STREAM_SOCKET"] = _stream_socket(settings)
         with httpx.Client(base_url=address, trust_env=False) as client:
             launch(
                 Child("worker", [*command, "worker", f"--workers={settings.workers}"], environment),
@@ -99,7 +101,8 @@ def serve(settings: Settings) -> None:
                     [*command, "api", f"--host={settings.host}", f"--port={settings.port}"],
                     environment,
                 ),
-                until=partial(_is_ready, client),
+                Child("streams", [*command, "streams", f"--host={settings.host}"], environment),
+                until=lambda: _is_ready(client) and Path(handover).exists(),
             )
         if not stop.is_set():
             print(f"voxprior is ready at {address} (Ctrl-C stops it)", flush=True)
@@ -127,6 +130,14 @@ def _claim_address(settings: Settings) -> str:
         raise VoxpriorError("port_in_use", detail) from None
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
     return f"http://[{host}]:{settings.port}" if six else f"http://{host}:{settings.port}"
+
+
+def _stream_socket(settings: Settings) -> str:
+    """Its file appears once the streams are warm."""
+    folder, name = settings.data_dir.expanduser().resolve() / "streams", f"{settings.port}.sock"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / name).unlink(missing_ok=True)
+    return socket_path(folder, name)
 
 
 def _answers(store: Store) -> bool:

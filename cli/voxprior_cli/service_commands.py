@@ -26,7 +26,7 @@ def serve(
     ] = None,
     workers: Workers = None,
 ) -> None:
-    """Run the API, the workers and a private Redis, until Ctrl-C."""
+    """Run the API, the workers, the live streams and a private Redis, until Ctrl-C."""
     from voxprior_cli.serve import serve
 
     serve(_settings(host=host, port=port, data_dir=data_dir, workers=workers))
@@ -46,6 +46,14 @@ def worker(workers: Workers = None) -> None:
     from voxprior_worker.app import run_worker
 
     run_worker(_settings(workers=workers))
+
+
+@app.command()
+def streams(host: Host = None, port: Port = None) -> None:
+    """Run only the live WebSocket: on the API's port with VOXPRIOR_STREAM_SOCKET, or on its own."""
+    from voxprior_streams.server import run_streams
+
+    run_streams(_settings(host=host, port=port))
 
 
 def _settings(**options: Any) -> Settings:

@@ -26,7 +26,7 @@ class Work(NamedTuple):
     kind: Kind
     options: Options
     delivery: Delivery
-    noise: Path | None = None
+    samples: dict[str, Any]  # paths
 
     def here(self, files: Files, progress: Progress = lambda _: None) -> Result:
         from voxprior.audio import flac
@@ -39,7 +39,7 @@ class Work(NamedTuple):
         source, limits = source_of(files.source), environment_limits()
         with task_for(
             source, None, self.options,
-            noise=self.noise, output=output, limits=limits, progress=progress,
+            output=output, limits=limits, progress=progress, **self.samples,
         ) as task:  # fmt: skip
             task.pictures = Spectrograms(task.recording.rate) if files.plot else None
             task.clips = clips.update if files.clips else None
@@ -55,7 +55,7 @@ class Work(NamedTuple):
         return result
 
     def there(self, client: Any, speakers: dict[str, Any], files: Files) -> Result:
-        fields = dict(self.options) | speakers | {"noise": self.noise}
+        fields = dict(self.options) | speakers | self.samples
         fields |= dict(self.delivery) if files.output else {}
         done = client.run(self.kind.name, source_of(files.source), **fields)
         if files.output:

@@ -4,12 +4,13 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from voxprior.errors import InvalidInput, VoxpriorError
+from voxprior.errors import InvalidInput, VoiceNotFound, VoxpriorError
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads it as it is imported
 
 if TYPE_CHECKING:
     from voxprior.library import (
+        Stream,
         Voice,
         detect_speech,
         diarize,
@@ -25,7 +26,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InvalidInput",
+    "Stream",
     "Voice",
+    "VoiceNotFound",
     "VoxpriorError",
     "detect_speech",
     "diarize",

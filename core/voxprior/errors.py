@@ -25,5 +25,11 @@ class LimitExceeded(InvalidInput):
     """The input is past a stated limit."""
 
 
+class VoiceNotFound(InvalidInput):
+    """The voice to keep does not talk."""
+
+    score: float | None = None  # the best that any talker had
+
+
 def is_disk_full(error: BaseException | None) -> bool:
     return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

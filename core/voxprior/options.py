@@ -9,6 +9,11 @@ from voxprior.errors import InvalidInput, LimitExceeded
 
 AudioFormat = Literal["wav", "flac", "opus", "mp3", "m4a", "same"]
 
+Attenuation = Annotated[
+    float, Field(ge=0, le=120, description="The most by which noise is turned down.")
+]
+
+MIN_RATE, MAX_RATE, MAX_STREAM_RATE = 8000, 192000, 48000
 DEFAULT_ITERATIONS = 3
 MOST_TALKERS = 64
 PREVIEW_BITRATE = 128  # kb/s
@@ -74,14 +79,24 @@ class Delivery(BaseModel):
         return self
 
 
-class Segmenting(BaseModel):
+class SpeechRules(BaseModel):
     threshold: float = Field(0.5, gt=0, lt=1, description="The probability that counts as speech.")
     min_speech: float = Field(0.2, ge=0, le=3600, description="Drop shorter speech (seconds).")
     min_silence: float = Field(0.5, ge=0, le=3600, description="Bridge shorter pauses (seconds).")
+
+
+class Segmenting(SpeechRules):
     max_speech: float | None = Field(
         None, ge=0.5, le=1e6, description="Split longer speech at its quietest point (seconds)."
     )
     pad: float = Field(0, ge=0, le=3600, description="Widen each segment at both ends (seconds).")
+
+
+class StreamOptions(SpeechRules):
+    model_config = Options.model_config
+
+    rate: int = Field(ge=MIN_RATE, le=MAX_STREAM_RATE, description="In hertz.")
+    max_attenuation_db: Attenuation = 40
 
 
 class Limits(BaseModel):

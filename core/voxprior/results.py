@@ -45,6 +45,15 @@ class Segment(Record):
     channel: int | None = Field(None, description="Set when channels hold different talkers.")
 
 
+class Kept(Record):
+    """Of a job that keeps one voice. The two lists overlap where it was separated from another."""
+
+    kept: list[Segment]
+    removed: list[Segment]
+    score: float | None = Field(description="Of the best match. Null for the main talker.")
+    threshold: float | None
+
+
 class Talker(Record):
     talker: str
     speaker: str | None = Field(description="The enrolled speaker whom they match.")

@@ -21,6 +21,7 @@ class Problem(BaseModel):
     code: str = Field(description="Stable, for programs.")
     detail: str = Field(description="The cause and the cure, for people.")
     job: str | None = Field(None, description="The id of the job that failed.")
+    score: float | None = Field(None, description="With `voice_not_found`, the best match's.")
 
     @classmethod
     def new(cls, status: int, code: str, detail: str) -> Self:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from fastapi import UploadFile
 from pydantic import BaseModel, Field, create_model, model_validator
 
-from voxprior.jobs.kinds import Kind
+from voxprior.jobs.kinds import SAMPLES, Kind
 from voxprior.options import Delivery, EnrolOptions, Options
 
 JobId = Annotated[str, Field(max_length=100)]
@@ -19,6 +19,10 @@ class UploadForm(BaseModel, extra="forbid"):
     @property
     def uploads(self) -> list[UploadFile]:
         return self.audio if isinstance(self.audio, list) else list(filter(None, [self.audio]))
+
+    @property
+    def samples(self) -> dict[str, UploadFile]:
+        return {name: file for name in SAMPLES if (file := getattr(self, name, None))}
 
     def job_fields(self, kind: str) -> dict[str, Any]:
         return {"kind": kind, "reference": self.reference, "webhook": self.webhook}
@@ -55,15 +59,13 @@ class EnrolForm(JobForm, EnrolOptions):
         return self
 
 
-class WithNoise(BaseModel):
-    noise: UploadFile | None = Field(None, description="A clip of the noise alone.")
-
-
 class WithAudio(Delivery):
     preview: bool = Field(False, description="Also make an MP3 that any browser plays.")
 
 
 def form_of(kind: Kind) -> Any:
-    extras = [WithNoise] * kind.takes_noise + [WithAudio] * kind.makes_audio
-    bases = (JobForm, kind.options, kind.speakers, *extras)
-    return create_model(f"{kind.name.title()}Form", __base__=bases)
+    bases: Any = (JobForm, kind.options, kind.speakers, *[WithAudio] * kind.makes_audio)
+    samples: Any = {
+        name: (UploadFile | None, Field(None, description=SAMPLES[name])) for name in kind.samples
+    }
+    return create_model(f"{kind.name.title()}Form", __base__=bases, **samples)

@@ -19,6 +19,7 @@ from voxprior_store.settings import is_loopback
 from voxprior_store.store import Store
 
 DEFAULT_TENANT = "default"
+SUBPROTOCOL = "voxprior"
 LARGE_BODY = 1 << 20  # worth asking Redis about before it is sent
 NEED_THE_STORE = ("/v1", "/readyz", "/metrics")
 RESPONSE_HEADERS = {
@@ -35,8 +36,10 @@ class Guard:
         self._tenants = {_digest(key): tenant for key, tenant in store.settings.tenants.items()}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
+        if scope["type"] == "websocket":
+            return await self._admit_socket(scope, receive, send)
         headers, received, unfinished = Headers(scope=scope), 0, True
 
         async def counted() -> Message:
@@ -72,11 +75,22 @@ class Guard:
             return await problems.respond(problems.describe(error))(scope, receive, labelled)
         return await self._app(scope, counted, labelled)
 
-    def _identify(self, path: str, headers: Headers) -> str | None:
+    async def _admit_socket(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            path = _mount(scope, self._store.settings.prefix)
+            tenant = self._identify(path, Headers(scope=scope), _offered(scope["subprotocols"]))
+            if path != "/v1/stream":
+                raise refusal(404, "not_found", "The only WebSocket is /v1/stream.")
+        except HTTPException as error:
+            return await problems.respond(problems.describe(error))(scope, receive, send)
+        scope.setdefault("state", {})["tenant"] = tenant
+        return await self._app(scope, receive, send)
+
+    def _identify(self, path: str, headers: Headers, otherwise: str = "") -> str | None:
         if not self._tenants:
             _check_local(headers)
             return DEFAULT_TENANT
-        scheme, _, key = headers.get("authorization", "").partition(" ")
+        scheme, _, key = headers.get("authorization", otherwise).partition(" ")
         offered = _digest(key.strip())
         found = [
             name for digest, name in self._tenants.items() if hmac.compare_digest(digest, offered)
@@ -113,6 +127,14 @@ def _mount(scope: Scope, prefix: str) -> str:
     path = path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path
     scope["root_path"], scope["path"] = prefix, prefix + ("/" if path == prefix else path)
     return path
+
+
+def _offered(subprotocols: list[str]) -> str:
+    """A browser cannot add a header to a WebSocket, so it offers its key as a subprotocol."""
+    for name in subprotocols:
+        if found := re.fullmatch(rf"{SUBPROTOCOL}\.key\.((?:[0-9a-fA-F]{{2}})+)", name):
+            return f"Bearer {bytes.fromhex(found[1]).decode('latin-1')}"
+    return ""
 
 
 def _check_local(headers: Headers) -> None:

@@ -25,21 +25,22 @@ def accept(
     tenant: str,
     fields: dict[str, Any],
     audio: Sequence[UploadFile],
-    noise: UploadFile | None,
+    samples: dict[str, UploadFile],
     idempotency_key: str | None,
 ) -> Job:
     if not audio:
         with copied(store, tenant, fields["source"], fields.get("talker")) as copy:
-            return accept(store, tenant, fields, [copy], noise, idempotency_key)
-    job, files = Job(tenant=tenant, **fields), [*audio, *filter(None, [noise])]
+            return accept(store, tenant, fields, [copy], samples, idempotency_key)
+    job, files = Job(tenant=tenant, **fields), [*audio, *samples.values()]
     if idempotency_key:
         job.idempotency_key = hashlib.sha256(idempotency_key.encode()).hexdigest()
-        job.fingerprint = _fingerprint(fields, files)
+        job.fingerprint = _fingerprint(fields | dict.fromkeys(samples.keys() - {"noise"}), files)
         if earlier := store.jobs.repeated(job):
             return earlier
     _check(store, job)
     job.audio = list(map(_upload, audio))
-    job.noise = _upload(noise) if noise else None
+    for name, file in samples.items():
+        setattr(job, name, _upload(file))
     for file in audio:
         _plan(store, job, file)
     with store.intake.reserve(job.account, job.inputs + job.room):
@@ -76,6 +77,8 @@ def _check(store: Store, job: Job) -> None:
         store.speakers.check_new(job)
     elif job.speakers:
         job.speakers = store.speakers.require(job.tenant, job.speakers)
+    if job.keep:
+        (job.keep,) = store.speakers.require(job.tenant, [job.keep])
 
 
 def _fingerprint(fields: dict[str, Any], files: Sequence[UploadFile]) -> str:

@@ -65,4 +65,5 @@ def disk_full(error: BaseException | None) -> Problem | None:
 
 def problem_of(error: VoxpriorError) -> Problem:
     status = next((status for kind, status in STATUSES if isinstance(error, kind)), 500)
-    return Problem.new(status, error.code, error.detail)
+    problem = Problem.new(status, error.code, error.detail)
+    return problem.model_copy(update={"score": getattr(error, "score", None)})

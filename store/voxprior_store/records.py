@@ -66,6 +66,8 @@ class Job(BaseModel):
     options: dict[str, Any] = {}  # of the library's class for this kind
     audio: list[Upload] = []
     noise: Upload | None = None
+    keep_sample: Upload | None = None
+    keep: str | None = None  # an alias
     speakers: list[str] | None = None  # the id to enrol, or candidates' aliases; empty means all
     source: str | None = None  # the job that the audio was copied from
     talker: str | None = None  # whose clip in that job it is
@@ -107,7 +109,7 @@ class Job(BaseModel):
 
     @property
     def inputs(self) -> list[Blob]:
-        return [upload.blob for upload in (*self.audio, self.noise) if upload]
+        return [upload.blob for upload in (*self.audio, self.noise, self.keep_sample) if upload]
 
 
 class Enrolment(BaseModel):

@@ -61,6 +61,11 @@ class Settings(EnvironmentLimits):
     long_seconds: float = Field(300, gt=0)
     erase_interval: int = Field(1200, ge=1, le=3000)
 
+    stream_socket: Path | None = None
+    max_streams: int = Field(32, ge=1)
+    tenant_max_streams: int | None = Field(None, ge=1)
+    stream_timeout: float = Field(30, gt=0)
+
     webhook_hosts: Hosts = []
     webhook_secret: SecretStr | None = None
 

@@ -230,3 +230,34 @@ def test_the_references_forms_work_with_their_defaults(visit, site, route):
     assert reply.value.status == 202, reply.value.text()
     assert site.api.ended(reply.value.json()["id"])["status"] == "succeeded"
     site.api.delete("/v1/speakers/ada")
+
+
+def test_one_voice_is_kept(visitor):
+    visitor.upload("talk.opus", clip_bytes("conversation"))
+    visitor.field("Voices to keep").select_option(label="Only somebody enrolled")
+    visitor.page.get_by_role("radio", name="Cori Example").check()
+    visitor.run("Clean up", "Cleaned up, keeping one voice")
+    expect(visitor.page.locator(".lane")).to_contain_text(["Kept", "Removed"])
+    visitor.check("kept")
+    earlier = visitor.job_id
+    visitor.field("Voices to keep").select_option(label="Only whoever talks longest")
+    visitor.press("Start")
+    expect(visitor.page).not_to_have_url(re.compile(earlier))
+    expect(visitor.heading).to_have_text("Cleaned up, keeping one voice")
+
+
+def test_the_microphone_is_cleaned_live_until_the_page_is_left(visitor):
+    page, sizes = visitor.page, []
+    page.evaluate(WATCH_THE_MICROPHONE)
+    page.on(
+        "websocket", lambda live: live.on("framereceived", lambda data: sizes.append(len(data)))
+    )
+    visitor.follow("Live")
+    visitor.field("Play the clean sound").check()
+    visitor.press("Start")
+    expect(page.get_by_role("status")).to_have_text("John Example is talking")
+    until(lambda: page.locator("progress").last.evaluate("it => it.value") > 0.5)
+    visitor.check("live")
+    assert max(sizes) in (2 * 882, 2 * 960)
+    visitor.follow("Jobs")
+    until(lambda: page.evaluate("streams.map(it => it.active)") == [False])

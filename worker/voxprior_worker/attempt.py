@@ -85,6 +85,10 @@ class Attempt:
     def speakers(self) -> list[str]:
         return self.store.aliases.reveal(self.job.tenant, self.job.speakers or [])
 
+    @property
+    def kept(self) -> list[str]:
+        return self.store.aliases.reveal(self.job.tenant, [self.job.keep] if self.job.keep else [])
+
     def check(self) -> None:
         """Called between blocks of work."""
         self._idle_renewals = 0
@@ -137,7 +141,8 @@ class Attempt:
         try:
             return handle(self)
         except NotDerived:
-            self._patiently(lambda: self.voices.derive_some(self.job.tenant, self.speakers))
+            names = [] if self.job.speakers == [] else self.speakers + self.kept
+            self._patiently(lambda: self.voices.derive_some(self.job.tenant, names))
             raise
 
     def _make_room(self, upload: Upload, size: int) -> Blob:

@@ -49,6 +49,9 @@ def _run(attempt: Attempt) -> Result:
         recording,
         attempt.open(job.noise) if job.noise else None,
         gallery,
+        keep=attempt.voices.gallery(job.tenant, attempt.kept) if job.keep else None,
+        keep_sample=attempt.open(job.keep_sample) if job.keep_sample else None,
+        recogniser=lambda: attempt.voices.recogniser,
         rows=lambda name, rows: files[f"{name}/rows"].write(arrays.encode_rows(name, rows)),
         pictures=(pictures := Spectrograms(recording.rate)),
     )

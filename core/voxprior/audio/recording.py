@@ -8,10 +8,10 @@ from voxprior.audio.source import Source
 from voxprior.dsp.chunks import Chunk, chunks
 from voxprior.dsp.stft import hop_length
 from voxprior.errors import InvalidInput
-from voxprior.options import Limits
+from voxprior.options import MAX_RATE, MIN_RATE, Limits
 from voxprior.results import InputInfo, Notice
 
-MIN_RATE, MAX_RATE, MAX_CHANNELS = 8000, 192000, 8
+MAX_CHANNELS = 8
 
 
 class Recording:
@@ -47,6 +47,7 @@ class Recording:
         self.limits = limits or Limits()
         self._progress = progress
         self.frames = 0
+        self.span: tuple[float, float] = 0, 1  # the part of the job that this reading is
         self._picked = slice(None) if channel is None else slice(channel, channel + 1)
         self._clipped = False
         self.limits.check(source.expected_frames, source.rate, source.channels)
@@ -71,7 +72,10 @@ class Recording:
         return chunks(self.blocks(), self.hop, self.channels)
 
     def report(self) -> None:
-        self._progress(min(1, self.frames / max(1, self.source.expected_frames)))
+        start, end = self.span
+        self._progress(
+            start + (end - start) * min(1, self.frames / max(1, self.source.expected_frames))
+        )
 
     def info(self) -> InputInfo:
         source, seconds = self.source, self.frames / self.rate

@@ -14,15 +14,20 @@ _V = np.maximum(np.arange(0, TABLE_END + 2 * TABLE_STEP, TABLE_STEP), 1e-12)
 TABLE = np.sqrt(_V) * np.exp(exp1(_V) / 2)
 
 
-def lsa_gain(powers: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """Gains of at most one, for (frames, bins) noisy powers and noise PSDs."""
-    return _gains(powers / (noise + TINY_POWER), TABLE)
+def lsa_gain(powers: np.ndarray, noise: np.ndarray, before: np.ndarray | None = None) -> np.ndarray:
+    """Gains of at most one, for (frames, bins) noisy powers and noise PSDs.
+
+    `before` holds the speech's SNRs in the frame before, and is updated.
+    """
+    snrs = powers / (noise + TINY_POWER)
+    return _gains(
+        snrs, np.maximum(snrs[0] - 1, 0, dtype=float) if before is None else before, TABLE
+    )
 
 
 @kernel
-def _gains(snrs: np.ndarray, table: np.ndarray) -> np.ndarray:
+def _gains(snrs: np.ndarray, before: np.ndarray, table: np.ndarray) -> np.ndarray:
     gains = np.empty_like(snrs)
-    before = np.maximum(snrs[0] - 1, 0).astype(np.float64)
     for t in range(len(snrs)):
         for f in range(len(before)):
             snr = snrs[t, f] + 1e-12

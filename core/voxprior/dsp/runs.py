@@ -26,3 +26,7 @@ def stretches(mask: np.ndarray) -> list[tuple[int, int]]:
     """The first and the stop index of each run of true values."""
     starts, stops, values = runs(mask)
     return list(zip(starts[values].tolist(), stops[values].tolist(), strict=True))
+
+
+def widened(mask: np.ndarray, frames: int) -> np.ndarray:
+    return np.convolve(mask, np.ones(2 * frames + 1, bool))[frames : frames + len(mask)]

@@ -4,6 +4,8 @@ Bins lie 31.25 Hz apart at every sample rate, so the models read the first 257 o
 nothing is resampled. Spectra are scaled so that white noise of variance v has mean power v.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import scipy.fft
 
@@ -38,19 +40,23 @@ def sine_window(hop: int) -> np.ndarray:
 
 def analyse(frames: np.ndarray) -> np.ndarray:
     """The spectra that `synthesise` inverts: (..., frames, hop + 1)."""
-    return _transform(frames, sine_window(frames.shape[-1] // 2))
+    return scipy.fft.rfft(frames * _windows(frames.shape[-1] // 2)[0])
 
 
 def periodogram(frames: np.ndarray) -> np.ndarray:
     """Power under the Hann window, whose lower leakage suits PSD estimates."""
-    return power(_transform(frames, sine_window(frames.shape[-1] // 2) ** 2))
+    return power(scipy.fft.rfft(frames * _windows(frames.shape[-1] // 2)[1]))
 
 
 def synthesise(spectra: np.ndarray) -> np.ndarray:
     """The samples from the first frame's centre to the last one's: (..., (frames - 1) hop)."""
-    hop = spectra.shape[-1] - 1
-    frames = scipy.fft.irfft(spectra) * (sine_window(hop) * hop**0.5)
+    hop, frames = spectra.shape[-1] - 1, restore(spectra)
     return (frames[..., :-1, hop:] + frames[..., 1:, :hop]).reshape(*spectra.shape[:-2], -1)
+
+
+def restore(spectra: np.ndarray) -> np.ndarray:
+    """Frames that add up to the signal, once they overlap by half."""
+    return scipy.fft.irfft(spectra) * _windows(spectra.shape[-1] - 1)[2]
 
 
 def power(spectra: np.ndarray) -> np.ndarray:
@@ -62,7 +68,7 @@ def fit_bins(spectra: np.ndarray, bins: int) -> np.ndarray:
     missing = bins - spectra.shape[-1]
     if missing <= 0:
         return spectra[..., :bins]
-    return np.pad(spectra, [(0, 0)] * (spectra.ndim - 1) + [(0, missing)])
+    return np.concatenate([spectra, np.zeros((*spectra.shape[:-1], missing), spectra.dtype)], -1)
 
 
 def bin_weights(bins: int) -> np.ndarray:
@@ -72,5 +78,8 @@ def bin_weights(bins: int) -> np.ndarray:
     return weights
 
 
-def _transform(frames: np.ndarray, window: np.ndarray) -> np.ndarray:
-    return scipy.fft.rfft(frames * (window / np.linalg.norm(window)))
+@lru_cache
+def _windows(hop: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For analysis, for periodograms, and for synthesis."""
+    sine, hann = sine_window(hop), sine_window(hop) ** 2
+    return sine / np.linalg.norm(sine), hann / np.linalg.norm(hann), sine * hop**0.5

@@ -19,17 +19,21 @@ def track_noise(powers: np.ndarray) -> np.ndarray:
         heard = powers[audible]
         # Speech may start at once, so begin from the quietest stretch of the first seconds.
         start = 2 * smooth_both_ways(heard[:START_FRAMES]).min(axis=0)
-        forwards = track_forwards(heard, start)
-        backwards = track_forwards(heard[::-1].copy(), forwards[-1])[::-1]
+        forwards = track_forwards(heard, tracker_state(start))
+        backwards = track_forwards(heard[::-1].copy(), tracker_state(forwards[-1]))[::-1]
         noise[audible] = BIAS * np.sqrt(forwards) * np.sqrt(backwards)
     return noise
 
 
+def tracker_state(start: np.ndarray) -> np.ndarray:
+    """Each bin's noise, and how likely speech has lately been in it."""
+    return np.stack([start.astype(np.float64) + TINY_POWER, np.full(len(start), 0.5)])
+
+
 @kernel
-def track_forwards(powers: np.ndarray, start: np.ndarray) -> np.ndarray:
-    tracked = np.empty_like(powers)
-    noise = start.astype(np.float64) + TINY_POWER
-    lately = np.full(len(start), 0.5)
+def track_forwards(powers: np.ndarray, state: np.ndarray) -> np.ndarray:
+    """Goes on from `state`, and updates it."""
+    tracked, noise, lately = np.empty_like(powers), state[0], state[1]
     for t in range(len(powers)):
         for f in range(len(noise)):
             exponent = min(powers[t, f] / noise[f], 40) * SPEECH_SNR / (1 + SPEECH_SNR)

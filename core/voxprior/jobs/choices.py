@@ -10,6 +10,10 @@ from voxprior.options import SpeakerId
 class Nobody(BaseModel):
     required: ClassVar[bool] = False  # if so, the command goes through a server
 
+    @property
+    def needs_store(self) -> bool:
+        return self.speaker_ids() is not None or getattr(self, "keep", None) is not None
+
     def speaker_ids(self) -> list[str] | None:
         """An empty list means every enrolled speaker, and None that no speakers are wanted."""
         return None
@@ -45,3 +49,7 @@ class AnyNamed(Nobody):
     def speaker_ids(self) -> list[str] | None:
         named = [self.speaker] if self.speaker else self.candidates
         return named if named or self.identify else None
+
+
+class AnyNamedOrKept(AnyNamed):
+    keep: SpeakerId | None = Field(None, description="Keep only this enrolled speaker's voice.")

@@ -6,9 +6,14 @@ from inspect import getdoc
 
 from voxprior.errors import VoxpriorError
 from voxprior.jobs import activity, diarize, enhance, identify, noise, verify
-from voxprior.jobs.choices import AnyNamed, Candidates, Claim, Nobody
+from voxprior.jobs.choices import AnyNamed, AnyNamedOrKept, Candidates, Claim, Nobody
 from voxprior.options import Options
 from voxprior.results import Result
+
+SAMPLES = {
+    "noise": "A clip of the noise alone.",
+    "keep_sample": "A clip of the one voice to keep.",
+}
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,7 @@ class Kind:
     result: type[Result]
     run: Callable[..., Result]  # of `task` and `options`; its docstring is the help
     speakers: type[Nobody] = Nobody  # how a request names enrolled speakers
-    takes_noise: bool = False
+    samples: tuple[str, ...] = ()  # the further recordings that it takes
     makes_psd: bool = False
 
     @property
@@ -37,7 +42,14 @@ class Kind:
 KINDS = {
     kind.name: kind
     for kind in [
-        Kind("enhance", enhance.EnhanceOptions, enhance.EnhanceResult, enhance.run, AnyNamed, True),
+        Kind(
+            "enhance",
+            enhance.EnhanceOptions,
+            enhance.EnhanceResult,
+            enhance.run,
+            AnyNamedOrKept,
+            tuple(SAMPLES),
+        ),
         Kind(
             "identify", identify.IdentifyOptions, identify.IdentifyResult, identify.run, Candidates
         ),
@@ -48,7 +60,7 @@ KINDS = {
             noise.NoiseOptions,
             noise.NoiseResult,
             noise.run,
-            takes_noise=True,
+            samples=("noise",),
             makes_psd=True,
         ),
         Kind("activity", activity.ActivityOptions, activity.ActivityResult, activity.run),

@@ -12,10 +12,12 @@ names the cause. Every call takes:
 from voxprior.library.calls import detect_speech, diarize, enhance, enhance_file, estimate_noise
 from voxprior.library.running import run
 from voxprior.library.speakers import enrol, identify, verify
+from voxprior.library.stream import Stream
 from voxprior.speakers.recogniser import load_recogniser
 from voxprior.speakers.voice import Voice
 
 __all__ = [
+    "Stream",
     "Voice",
     "detect_speech",
     "diarize",

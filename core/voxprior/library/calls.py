@@ -8,6 +8,7 @@ from voxprior.library.results import Activity, Diarized, Enhanced, Noise
 from voxprior.library.running import Audio, Speakers, run, task_for
 from voxprior.options import AudioFormat, parse
 from voxprior.speakers.recogniser import Recogniser
+from voxprior.speakers.voice import Voice
 
 
 def fields_of(kind: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -24,6 +25,10 @@ def enhance(
     max_attenuation_db: float = 40,
     loudness: float | None = None,
     level: bool = False,
+    keep: Voice | None = None,
+    keep_sample: Audio | None = None,
+    keep_main: bool = False,
+    keep_threshold: float | None = None,
     noise: Audio | None = None,
     noise_model: Literal["tracked", "white"] | None = None,
     iterations: int | None = None,
@@ -40,6 +45,10 @@ def enhance(
         max_attenuation_db: The most by which noise is turned down.
         loudness: The loudness to reach, in LUFS, with true peaks of at most -1 dBTP.
         level: Even out loud and quiet passages and talkers.
+        keep: Remove every other talker. Raises `VoiceNotFound` if this voice does not talk.
+        keep_sample: The same, from a clip of the voice. An array is at the input's rate.
+        keep_main: The same, for whoever talks longest.
+        keep_threshold: The score that the voice needs, as for `verify`.
         noise: A clip of the noise alone. An array is at the input's rate.
         noise_model: For `joint`: `tracked` (the default), or the paper's `white`.
         iterations: For `joint`; 3 by default.
@@ -63,6 +72,10 @@ def enhance_file(
     max_attenuation_db: float = 40,
     loudness: float | None = None,
     level: bool = False,
+    keep: Voice | None = None,
+    keep_sample: Audio | None = None,
+    keep_main: bool = False,
+    keep_threshold: float | None = None,
     noise: Audio | None = None,
     noise_model: Literal["tracked", "white"] | None = None,
     iterations: int | None = None,
@@ -80,7 +93,9 @@ def enhance_file(
     """
     given, model = locals(), enhancing.EnhanceOptions
     options = parse(model, {name: given[name] for name in model.model_fields})
-    others = {name: given[name] for name in ("noise", "speakers", "recogniser")}
+    others = {
+        name: given[name] for name in ("noise", "keep", "keep_sample", "speakers", "recogniser")
+    }
     target = output, delivery_for(output, format, bitrate)
     with task_for(input, None, options, output=target, **others) as task:
         return enhancing.run(task, options)

@@ -46,18 +46,24 @@ def opened(
         yield ArraySource(audio, rate)
 
 
+def gallery_of(speakers: Speakers, recogniser: Recogniser | None) -> Gallery:
+    model = recogniser or configured()
+    return Gallery.of(model, {name: complete(voice, model) for name, voice in speakers.items()})
+
+
 @contextmanager
 def task_for(
     audio: Audio,
     rate: int | None,
     options: Options,
     *,
-    noise: Audio | None = None,
     speakers: Speakers | None = None,
+    keep: Voice | None = None,
     recogniser: Recogniser | None = None,
     output: tuple[File, Delivery] | None = None,
     limits: Limits | None = None,
     progress: Callable[[float], None] = lambda _: None,
+    **samples: Audio | None,
 ) -> Iterator[Task]:
     """`output` is in place only once the task is left without an error."""
     with ExitStack() as stack:
@@ -66,14 +72,20 @@ def task_for(
             detail = f"The file has its own rate of {source.rate} Hz, so leave out `rate`."
             raise InvalidInput("unsupported_rate", detail)
         task = Task(Recording(source, channel=options.channel, limits=limits, progress=progress))
-        if noise is not None:
-            task.noise = Recording(stack.enter_context(opened(noise, source.rate)), limits=limits)
+        for name, clip in samples.items():
+            if clip is not None:
+                own = stack.enter_context(opened(clip, source.rate))
+                setattr(task, name, Recording(own, limits=limits))
+        task.recogniser = lambda: recogniser or configured()
+        if keep is not None:
+            if not isinstance(keep, Voice):
+                raise InvalidInput("invalid_option", "keep: it must be a Voice, from `enrol`.")
+            task.keep = gallery_of({"kept": keep}, recogniser)
         if speakers is not None:
-            model = recogniser or configured()
-            task.gallery = Gallery.of(model, {n: complete(v, model) for n, v in speakers.items()})
+            task.gallery = gallery_of(speakers, recogniser)
         if output:
             target, delivery = output
-            refuse_overwrite([target], [audio, noise])
+            refuse_overwrite([target], [audio, *samples.values()])
             file = stack.enter_context(replacing(target))
             task.outlet = FileOutlet(file, task.recording, delivery, container_of(target))
         yield task
@@ -84,7 +96,6 @@ def run(
     samples: Audio,
     rate: int | None = None,
     *,
-    noise: Audio | None = None,
     speakers: Speakers | None = None,
     recogniser: Recogniser | None = None,
     clips: bool = False,
@@ -92,13 +103,17 @@ def run(
 ) -> tuple[Result, dict[str, Any]]:
     """Any kind of job, by its name. Returns the result, and the arrays that go with it."""
     job, rows = kinds.find(kind), defaultdict(list)
-    if noise is not None and not job.takes_noise:
-        raise InvalidInput("invalid_option", "noise: no such option.")
+    names = {*job.samples, *{"keep"} & set(job.speakers.model_fields)}
+    others = {
+        n: options.pop(n)
+        for n in list(options)
+        if n in names or (n in kinds.SAMPLES and options[n] is None)
+    }
     if speakers is not None and job.speakers is kinds.Nobody:
         raise InvalidInput("invalid_option", "speakers: no such option.")
     chosen, arrays = parse(job.options, options), dict[str, Any]()
     with task_for(
-        samples, rate, chosen, noise=noise, speakers=speakers, recogniser=recogniser
+        samples, rate, chosen, speakers=speakers, recogniser=recogniser, **others
     ) as task:
         task.outlet = outlet = ArrayOutlet()
         task.rows = lambda name, block: rows[name].append(block)

@@ -35,7 +35,7 @@ class Bundle:
 
 
 PRIOR = Bundle(FOLDER / "prior", "network.onnx", "room.onnx")
-SEPARATOR = Bundle(FOLDER / "separator", "network.onnx")
+SEPARATOR = Bundle(FOLDER / "separator", "network.onnx", "voices.onnx")
 LIVE = Bundle(FOLDER / "live", "network.onnx")
 CLASSIC = Bundle(FOLDER / "classic", "arrays.npz")
 VOICEPRINT = Bundle(FOLDER / "voiceprint", "network.onnx", "arrays.npz")
@@ -47,11 +47,16 @@ def gmm(name: str) -> Gmm:
 
 
 @cache
-def session(path: Path) -> onnxruntime.InferenceSession:
-    """One thread each: jobs run side by side in processes, which scales better."""
+def session(path: Path, size: int | None = None) -> onnxruntime.InferenceSession:
+    """One thread each: jobs run side by side in processes, which scales better.
+
+    A fixed `size` for the free axis spares the half of the graph that only works out shapes.
+    """
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_mem_pattern = False  # it would keep a plan for every length of input
+    options.enable_mem_pattern = bool(size)  # or it would keep a plan for every length of input
+    if size:
+        options.add_free_dimension_override_by_name("frames", size)
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 

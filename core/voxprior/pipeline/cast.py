@@ -52,6 +52,10 @@ class Cast:
         ]
         return sorted(found, key=lambda segment: segment.start)
 
+    def frames_of(self, talkers: np.ndarray, channel: int) -> np.ndarray:
+        """Whether any of those whom the mask `talkers` picks is speaking."""
+        return np.append(talkers, False)[self._labels[channel]].any(axis=0)
+
     def alone(self, talker: int) -> list[Stretch]:
         return [
             Stretch(first, stop, channel)

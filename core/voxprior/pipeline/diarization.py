@@ -11,6 +11,7 @@ from voxprior.options import MOST_TALKERS
 from voxprior.pipeline.cast import Cast
 from voxprior.pipeline.steps import Step, once_each
 from voxprior.pipeline.survey import Survey
+from voxprior.pipeline.timeline import Timeline
 from voxprior.prior import separator
 from voxprior.speakers.diarizer import BLOCK_FRAMES, Diarizer, Heard
 from voxprior.speakers.groups import Group, join
@@ -34,6 +35,7 @@ class Diarization:
         self.survey, self._request, self._embedder = Survey(recording), request, shipped_embedder()
         self.survey.versions.add(self._embedder.version)
         self.survey.versions.update([models.SEPARATOR.version] if request.overlap else [])
+        self.overlaps = [Timeline(recording.frame_seconds) for _ in range(recording.channels)]
         block_frames = BLOCK_FRAMES // max(recording.channels // 2, 1)  # to bound the memory
         self._diarizers = [
             Diarizer(self._embedder.talker_space, request.least, channel, block_frames)
@@ -43,7 +45,8 @@ class Diarization:
     def add(self, step: Step) -> None:
         self.survey.add(step)
         heard = once_each(self._hear, step.estimates)
-        for diarizer, each in zip(self._diarizers, heard, strict=True):
+        for diarizer, overlaps, each in zip(self._diarizers, self.overlaps, heard, strict=True):
+            overlaps.add(each.overlap)
             diarizer.add(each)
 
     def finish(self) -> tuple[Cast, np.ndarray]:

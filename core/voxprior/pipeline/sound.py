@@ -15,7 +15,7 @@ class Sound:
 
     def __init__(self, task: Task, max_attenuation_db: float, write: Write) -> None:
         self._write = write
-        self._task, self._kept = task, np.float32(10 ** (-max_attenuation_db / 20))
+        self._task, self._most_db = task, max_attenuation_db
         self._overhang: np.ndarray | None = None
 
     def add(self, step: Step) -> None:
@@ -23,7 +23,7 @@ class Sound:
         noisy = [found.noisy.whole for found in estimates]
         speech = share_gains(noisy, [x.speech if x.dry is None else x.dry for x in estimates])
         inputs = {id(own): whole for own, whole in zip(speech, noisy, strict=True)}
-        heard = once_each(lambda own: self._heard(inputs[id(own)], own), speech)
+        heard = once_each(lambda own: attenuate(inputs[id(own)], own, self._most_db), speech)
         if task.pictures:
             task.pictures.add("enhanced", chunk, heard)
         start, stop, hop = chunk.core.start * chunk.hop, chunk.core.stop * chunk.hop, chunk.hop
@@ -39,8 +39,10 @@ class Sound:
         self._overhang = signal[stop : stop + hop]
         self._write(signal[start:stop])
 
-    def _heard(self, noisy: np.ndarray, speech: np.ndarray) -> np.ndarray:
-        heard = speech - noisy
-        heard *= 1 - self._kept
-        heard += noisy
-        return heard
+
+def attenuate(noisy: np.ndarray, speech: np.ndarray, most_db: float) -> np.ndarray:
+    """The speech, and all else turned down by so much."""
+    heard = speech - noisy
+    heard *= 1 - 10 ** (-most_db / 20)
+    heard += noisy
+    return heard

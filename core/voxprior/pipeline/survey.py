@@ -1,7 +1,7 @@
 """What every job notes of a recording on the way, and reports at its end."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from voxprior.dsp import cutting
 from voxprior.dsp.runs import stretches
 from voxprior.errors import InvalidInput
 from voxprior.options import Segmenting
-from voxprior.pipeline.channels import talker_channels
+from voxprior.pipeline.channels import likeness, talker_channels
 from voxprior.pipeline.energy import Energy, snr_db
 from voxprior.pipeline.steps import Step
 from voxprior.pipeline.timeline import DEFAULTS, Timeline
@@ -51,6 +51,12 @@ class Survey:
     def channels(self) -> list[int]:
         """Those that are analysed."""
         return talker_channels(self.timelines, self._energies)
+
+    def leader(self, channel: int) -> int:
+        """The analysed channel that hears what this one does."""
+        if len(self.channels) == 1:
+            return self.channels[0]
+        return max(self.channels, key=partial(likeness, self.timelines, self._energies, channel))
 
     def only_channel(self) -> int:
         if len(self.channels) > 1:

@@ -14,6 +14,7 @@ from voxprior.pipeline.clips import talker_clips
 from voxprior.pipeline.pictures import Spectrograms
 from voxprior.pipeline.steps import Step
 from voxprior.speakers.gallery import Gallery
+from voxprior.speakers.recogniser import Recogniser, configured
 
 
 @dataclass
@@ -21,6 +22,9 @@ class Task:
     recording: Recording
     noise: Recording | None = None
     gallery: Gallery | None = None
+    keep: Gallery | None = None  # of one voice
+    keep_sample: Recording | None = None
+    recogniser: Callable[[], Recogniser] = configured
 
     outlet: Outlet = field(default_factory=ArrayOutlet)
     # Takes the next frames of `psd` or `posteriors`. `labels` has their axes, under the same name.

@@ -1,6 +1,6 @@
-"""From the network's outputs to speech.
+"""From the network's outputs to speech and noise.
 
-Only indexing and arithmetic are used, so training runs these same lines on PyTorch tensors.
+Training runs these same lines on PyTorch tensors, so they use only indexing and arithmetic.
 """
 
 from collections.abc import Sequence
@@ -25,6 +25,11 @@ def filter_speech(
     return speech
 
 
+def expected_noise(share: np.ndarray, variance: np.ndarray, powers: np.ndarray) -> np.ndarray:
+    """Paper N's (118), from the speech's share G, the noise's prior E, and what was heard."""
+    return (1 - share) ** 2 * powers + share * variance
+
+
 def neighbours(spectra: np.ndarray, lags: Sequence[int] = EITHER_SIDE) -> list[np.ndarray]:
     """The low bins of (..., frames, bins), delayed, and turned as a centred tone turns."""
     low = spectra[..., :PHASE_BINS]
@@ -35,3 +40,8 @@ def neighbours(spectra: np.ndarray, lags: Sequence[int] = EITHER_SIDE) -> list[n
         ]
         shifted[..., 1::2] *= (-1) ** abs(lag)
     return near
+
+
+def with_nyquist(values: np.ndarray) -> np.ndarray:
+    """The network leaves out the last bin, which follows its neighbour."""
+    return np.concatenate([values, values[..., -1:]], axis=-1)

@@ -8,9 +8,9 @@ from scipy.special import expit
 
 from voxprior import models
 from voxprior.dsp.runs import speech_mask
-from voxprior.dsp.stft import MODEL_BINS, TINY_POWER
+from voxprior.dsp.stft import TINY_POWER
 from voxprior.prior.features import describe
-from voxprior.prior.heads import filter_speech, neighbours
+from voxprior.prior.heads import filter_speech, neighbours, with_nyquist
 
 MUTE_POWER, MUTE_FRAMES = 1e-10, 32  # a frame 120 dB under the chunk's peak, for half a second
 
@@ -29,7 +29,7 @@ class Prior:
         """Paper N's S and E, each (frames, 257). The network gives E and G = S / (S + E)."""
         noise = np.exp(self._log_noise + self._log_typical) * self._audible[:, None] + TINY_POWER
         speech = noise * self._share / np.maximum(1 - self._share, 1e-6)
-        return _with_nyquist(speech), _with_nyquist(noise)
+        return with_nyquist(speech), with_nyquist(noise)
 
 
 def predict(spectra: np.ndarray, *, dereverb: bool = False) -> Prior:
@@ -49,7 +49,7 @@ def predict(spectra: np.ndarray, *, dereverb: bool = False) -> Prior:
 
 def _predict(spectra: np.ndarray, audible: np.ndarray, dereverb: bool) -> Prior:
     def filtered(gain: np.ndarray, taps: np.ndarray) -> np.ndarray:
-        gain = _with_nyquist(gain[0, :frames])
+        gain = with_nyquist(gain[0, :frames])
         return filter_speech(spectra, gain, taps[:, 0, :frames], near)
 
     frames, (levels, phases, log_typical) = len(spectra), describe(spectra)
@@ -61,7 +61,3 @@ def _predict(spectra: np.ndarray, audible: np.ndarray, dereverb: bool) -> Prior:
     return Prior(
         filtered(gain, taps), dry, expit(presence) * audible, share, log_noise, log_typical, audible
     )
-
-
-def _with_nyquist(values: np.ndarray) -> np.ndarray:
-    return np.pad(values, [(0, 0), (0, MODEL_BINS - values.shape[1])], mode="edge")

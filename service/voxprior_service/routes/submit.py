@@ -42,7 +42,7 @@ class Submitter:
             self.tenant,
             fields,
             form.uploads,
-            getattr(form, "noise", None),
+            form.samples,
             self.idempotency_key,
         )
         await self.request.close()  # frees the spooled files, before what may be a long wait
@@ -71,6 +71,8 @@ def _add_route(kind: Kind) -> None:
         fields = form.job_fields(kind.name, kind.options)
         fields |= {"speakers": form.speaker_ids()} if kind.speakers.model_fields else {}
         if kind.makes_audio:
+            form.check_keeping(form.keep, form.keep_sample)
+            fields |= {"keep": form.keep} if form.keep else {}
             fields |= {"audio_format": form.format, "bitrate": form.bitrate}
             fields |= {"preview": True} if form.preview else {}
         return await submit(form, fields)

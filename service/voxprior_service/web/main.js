@@ -24,6 +24,7 @@ addEventListener("hashchange", () => {
   state.route = readRoute();
   forgetErrors();
   resetPlayer();
+  state.live?.stop();
   refresh();
   scrollTo(0, 0);
   root.querySelector("main")?.focus({ preventScroll: true });

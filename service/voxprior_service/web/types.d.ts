@@ -1,6 +1,11 @@
 // The API's records as the page uses them, and the page's own state.
 
 declare function SwaggerUIBundle(options: object): void;
+declare function registerProcessor(name: string, processor: unknown): void;
+declare const sampleRate: number;
+declare class AudioWorkletProcessor {
+  port: MessagePort;
+}
 
 interface Job {
   id: string;
@@ -89,7 +94,21 @@ interface Field {
   required?: boolean;
   /** It is under "More options". */
   more?: boolean;
+  /** It only decides which other fields show. */
+  unsent?: boolean;
   when?: (values: Values) => unknown;
+}
+
+interface Live {
+  speaking: boolean;
+  noise: number | null;
+  /** Null for a stranger, and undefined until anybody is judged. */
+  speaker?: string | null;
+  /** Peaks of the latest blocks, from 0 to 1. */
+  before: number;
+  after: number;
+  warning?: string;
+  stop: () => void;
 }
 
 interface State {
@@ -101,5 +120,6 @@ interface State {
   drafts: Map<string, Values>;
   actions: Map<string, Action>;
   microphone: { seconds: number; stop: (keep: boolean) => void } | null;
+  live: Live | null;
   player: { time: number; playing: boolean; after: boolean; clip: string; broken: Set<string> };
 }

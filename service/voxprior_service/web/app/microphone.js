@@ -5,20 +5,24 @@ import { change, state } from "./state.js";
 // The browser's own clean-up would change both the voice and the noise.
 const AS_IT_IS = { noiseSuppression: false, echoCancellation: false, autoGainControl: false };
 
+/** @template Found @param {(stream: MediaStream) => Promise<Found>} use */
+export async function withMicrophone(use) {
+  if (!navigator.mediaDevices) throw new Error("Browsers record only on HTTPS or localhost.");
+  const stream = await navigator.mediaDevices.getUserMedia({ audio: AS_IT_IS }).catch((error) => {
+    throw new Error(`The microphone cannot be used: ${error.message}`);
+  });
+  try {
+    return await use(stream);
+  } finally {
+    for (const track of stream.getTracks()) track.stop();
+  }
+}
+
 /** @param {(file: File) => void} deliver */
 export function record(deliver) {
   act("microphone", async () => {
-    if (!navigator.mediaDevices) throw new Error("Browsers record only on HTTPS or localhost.");
-    const stream = await navigator.mediaDevices.getUserMedia({ audio: AS_IT_IS }).catch((error) => {
-      throw new Error(`The microphone cannot be used: ${error.message}`);
-    });
-    try {
-      const file = await capture(stream);
-      if (file) deliver(file);
-    } finally {
-      for (const track of stream.getTracks()) track.stop();
-      change(state, { microphone: null });
-    }
+    const file = await withMicrophone(capture).finally(() => change(state, { microphone: null }));
+    if (file) deliver(file);
   });
 }
 

@@ -10,6 +10,7 @@ export const state = {
   drafts: new Map(),
   actions: new Map(),
   microphone: null,
+  live: null,
   player: { time: 0, playing: false, after: true, clip: "", broken: new Set() },
 };
 

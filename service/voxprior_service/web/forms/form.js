@@ -43,7 +43,7 @@ export function form(name, fields, verb, work, otherButtons) {
 /** @param {Field[]} fields @param {Values} values */
 function bodyOf(fields, values) {
   const body = new FormData();
-  for (const { name, label, required } of fields) {
+  for (const { name, label, required } of fields.filter((field) => !field.unsent)) {
     const given = [values[name]].flat().filter((value) => value);
     if (required && !given.length) throw new Error(`“${label}” is needed.`);
     for (const value of given) body.append(name, value);

@@ -28,6 +28,8 @@ function number(name, label, placeholder, rest = {}) {
 const more = (...fields) => fields.map((field) => ({ ...field, more: true }));
 /** @param {string} name */
 const ifMethod = (name) => ({ when: (/** @type {Values} */ values) => values.method === name });
+/** @param {string[]} ways */
+const ifKept = (...ways) => ({ when: (/** @type {Values} */ it) => ways.includes(it.voices) });
 
 /** @param {[string, string][]} options */
 function method(...options) {
@@ -35,6 +37,11 @@ function method(...options) {
   return choice("method", "Way of working", options, { help });
 }
 
+export const ATTENUATION = choice("max_attenuation_db", "Noise to remove", [
+  ["40", "All of it"],
+  ["20", "Most, keeping some atmosphere"],
+  ["12", "Some, as for a transcriber"],
+]);
 /** @type {Field} */
 const NOISE = {
   name: "noise",
@@ -42,6 +49,15 @@ const NOISE = {
   type: "file",
   help: "A few seconds of the same place, with nobody talking.",
 };
+/** @type {Field} */
+const VOICE_SAMPLE = {
+  name: "keep_sample",
+  label: "A sample of the voice",
+  type: "file",
+  required: true,
+  help: "Five seconds or more of that person alone.",
+};
+const ENROLLED_VOICE = /** @type {[string, string]} */ (["enrolled", "Only somebody enrolled"]);
 /** @type {Field} */
 const CANDIDATES = { name: "candidates", label: "Look only for", type: "people", several: true };
 const NAMED_CANDIDATES = { ...CANDIDATES, when: (/** @type {Values} */ it) => it.identify };
@@ -58,11 +74,20 @@ export const TASKS = {
   enhance: {
     about: "Removes the noise, and gives you a file to publish.",
     fields: ({ anybody, video }) => [
-      choice("max_attenuation_db", "Noise to remove", [
-        ["40", "All of it"],
-        ["20", "Most, keeping some atmosphere"],
-        ["12", "Some, as for a transcriber"],
-      ]),
+      ATTENUATION,
+      choice(
+        "voices",
+        "Voices to keep",
+        [
+          ["", "Everybody"],
+          ["main", "Only whoever talks longest"],
+          ["sample", "Only the voice in a sample"],
+          ...(anybody ? [ENROLLED_VOICE] : []),
+        ],
+        { unsent: true },
+      ),
+      { name: "keep", label: "Whose voice", type: "people", required: true, ...ifKept("enrolled") },
+      { ...VOICE_SAMPLE, ...ifKept("sample") },
       check("dereverb", "Remove the room’s echo", ifMethod("learned")),
       check("level", "Even out loud and quiet voices"),
       choice("loudness", "Loudness", [
@@ -90,6 +115,7 @@ export const TASKS = {
         }),
         check("identify", "Name the people who are enrolled", { when: () => anybody }),
         NAMED_CANDIDATES,
+        { ...THRESHOLD, name: "keep_threshold", ...ifKept("enrolled", "sample") },
         NOISE,
         method(NETWORK, JOINT, CODEBOOK),
         choice(

@@ -53,7 +53,8 @@ export function details(job) {
 }
 
 /** @param {any} result @returns {[string, string][]} */
-function factsOf({ input, output, snr_db, score, threshold }) {
+function factsOf({ input, output, snr_db, keep, ...rest }) {
+  const { score, threshold } = keep ?? rest;
   const layout = ["Mono", "Stereo"][input.channels - 1] ?? `${input.channels} channels`;
   /** @type {[string, number | null | undefined, string?][]} */
   const levels = [

@@ -7,6 +7,7 @@ import { state } from "../app/state.js";
 import { clock } from "../app/words.js";
 import { jobsPage } from "./jobs.js";
 import { keyPage } from "./key.js";
+import { livePage } from "./live.js";
 import { alert, button, failure, sending } from "./parts.js";
 import { peoplePage } from "./people.js";
 import { personPage } from "./person.js";
@@ -32,6 +33,7 @@ export function shell() {
 function page() {
   const { section, id } = state.route;
   if (state.locked || section === "key") return keyPage();
+  if (section === "live") return livePage();
   if (section === "people") return id ? personPage(id) : peoplePage();
   if (section === "jobs") return id ? workPage(id) : jobsPage();
   if (section === "recordings") return id ? workPage(id) : recordingsPage();
@@ -39,7 +41,7 @@ function page() {
 }
 
 function navigation() {
-  const sections = ["Recordings", "Jobs", "People", ...(state.key ? ["Key"] : [])];
+  const sections = ["Recordings", "Jobs", "People", "Live", ...(state.key ? ["Key"] : [])];
   const links = sections.map((text) => {
     const section = text.toLowerCase();
     const current = state.route.section === section && "page";

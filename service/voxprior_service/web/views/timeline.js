@@ -41,9 +41,12 @@ export function timeline(seconds, lanes, seekable) {
 
 /** @param {Job} job */
 export function lanesOf(job) {
-  const { segments, input } = job.result;
+  const { segments, keep, input } = job.result;
   const talkers = talkersOf(job);
-  return [...outlinesOf(segments ?? [])].map(([lane, d], number) => {
+  const lanes = keep
+    ? [...outlinesOf(keep.kept, "Kept"), ...outlinesOf(keep.removed, "Removed")]
+    : [...outlinesOf(segments ?? [], "Speech")];
+  return lanes.map(([lane, d], number) => {
     const talker = talkers.find((own) => own.talker === lane);
     const plain = job.kind === "verify" ? "The voice that matched" : lane;
     const view = { viewBox: `0 0 ${input.seconds} 1`, preserveAspectRatio: "none" };
@@ -56,14 +59,14 @@ export function lanesOf(job) {
   });
 }
 
-/** @param {Segment[]} segments */
-function outlinesOf(segments) {
+/** @param {Segment[]} segments @param {string} name */
+function outlinesOf(segments, name) {
   const known = outlines.get(segments);
   if (known) return known;
   /** @type {Map<string, string>} */
   const found = new Map();
   for (const { start, end, talker, channel } of segments) {
-    const lane = talker ?? (channel === null ? "Speech" : `Speech on side ${channel + 1}`);
+    const lane = talker ?? (channel === null ? name : `${name} on side ${channel + 1}`);
     found.set(lane, `${found.get(lane) ?? ""}M${start} 0H${end}V1H${start}z`);
   }
   outlines.set(segments, found);

@@ -7,8 +7,10 @@ const MOST_NAMES = 4;
 
 /** @type {Record<string, (job: Job) => string>} */
 const VERDICTS = {
-  enhance: ({ result }) =>
-    result.segments.length ? "Cleaned up" : "Cleaned up, with no speech found",
+  enhance({ result }) {
+    if (result.keep) return "Cleaned up, keeping one voice";
+    return result.segments.length ? "Cleaned up" : "Cleaned up, with no speech found";
+  },
   diarize: cast,
   identify(job) {
     const { decision } = job.result;

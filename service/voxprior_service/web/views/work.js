@@ -92,6 +92,7 @@ function taskCard(recording) {
   const start = async (action, body, values) => {
     body.set("recording", recording.id);
     if (kind === "enhance") body.set("preview", "true");
+    if (values.voices === "main") body.set("keep_main", "true");
     if (kind === "enrol") return jobPage(await enrol(action, body, values));
     return jobPage(await submit(action, `v1/${kind}`, body));
   };

@@ -1,0 +1,1 @@
+"""Audio that is cleaned as it arrives."""

@@ -1,0 +1,1 @@
+"""The role that serves live audio over WebSockets."""
