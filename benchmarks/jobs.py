@@ -69,6 +69,7 @@ class Job(NamedTuple):
 JOBS = [
     *(Job("enhance", {"method": method}) for method in ("learned", "joint", "codebook")),
     Job("enhance", {"dereverb": "true"}),
+    Job("enhance", {"keep_main": "true"}),
     Job("enhance", {"method": "joint", "noise_model": "white"}),
     *(Job("identify", {"method": method}) for method in ("voiceprint", "joint", "mfcc")),
     Job("verify", {}),

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from torch import nn
 from torch.utils.data import DataLoader, Dataset
@@ -131,6 +132,8 @@ def fit(
             means = (f"{name} {np.mean(values):.4f}" for name, values in history.items())
             print(f"step {step}  {seconds:.0f} s", *means, flush=True)
             history.clear()
+    for weight in learner.average.parameters():
+        weight.data = weight.data.half().float()  # as it is stored
     return learner.average.cpu().eval()
 
 
@@ -154,3 +157,15 @@ def export(model: nn.Module, shapes: Mapping[str, tuple[int | None, ...]], path:
         model, inputs, path, input_names=list(shapes), dynamic_axes=axes, opset_version=17,
         dynamo=False,
     )  # fmt: skip
+    _halve(stored := onnx.load(path))
+    onnx.save(stored, path)
+
+
+def _halve(model: onnx.ModelProto) -> None:
+    """Stores in 16 bits the weights that lose nothing by it. Loading widens them again."""
+    for weight in model.graph.initializer:
+        values, name = onnx.numpy_helper.to_array(weight), weight.name
+        if values.dtype == "f4" and np.array_equal(half := values.astype("f2"), values):
+            weight.CopyFrom(onnx.numpy_helper.from_array(half, f"{name}.half"))
+            widen = onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT)
+            model.graph.node.insert(0, widen)

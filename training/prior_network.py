@@ -37,6 +37,10 @@ class PerBand(nn.Module):
         return joined @ torch.cat([self.weight, self.bias], dim=1)
 
 
+def per_group(inputs: list[int], outputs: list[int], gain: float = 1.0) -> nn.ModuleList:
+    return nn.ModuleList(PerBand(*each, gain) for each in zip(COUNTS, inputs, outputs, strict=True))
+
+
 class Local(nn.Module):
     """A gated layer, shared by the bands, that also sees the neighbouring frames and bands."""
 
@@ -85,12 +89,8 @@ class Heads(nn.Module):
         super().__init__()
         low, *others = (size for _, _, size in GROUPS)
         outputs = [(count + TAPS) * low] + [count * size for size in others]
-        self.hidden = nn.ModuleList(
-            map(PerBand, COUNTS, [WIDTH + n for n in INPUTS], [HEAD] * 3, strict=False)
-        )
-        self.decoders = nn.ModuleList(
-            map(PerBand, COUNTS, [HEAD] * 3, outputs, [0.1] * 3, strict=False)
-        )
+        self.hidden = per_group([WIDTH + n for n in INPUTS], [HEAD] * 3)
+        self.decoders = per_group([HEAD] * 3, outputs, gain=0.1)
 
     def forward(self, states: Tensor, inputs: list[Tensor]) -> tuple[Tensor, ...]:
         """A gain, taps, and the other outputs."""
@@ -110,7 +110,7 @@ class Heads(nn.Module):
 class Body(nn.Module):
     def __init__(self, *blocks: nn.Module) -> None:
         super().__init__()
-        self.encoders = nn.ModuleList(map(PerBand, COUNTS, INPUTS, [WIDTH] * 3, strict=False))
+        self.encoders = per_group(INPUTS, [WIDTH] * 3)
         self.blocks = nn.Sequential(*blocks)
         self.norm = nn.LayerNorm(WIDTH)
 
@@ -167,7 +167,7 @@ def by_band(levels: Tensor, phases: Tensor) -> list[Tensor]:
     """Batches of `Features`, for each group of bands."""
     groups = [levels[..., first:stop] for first, stop, _ in GROUPS]
     groups[0] = torch.cat([groups[0], phases], dim=2)
-    return list(map(_to_bands, groups, COUNTS, strict=False))
+    return list(map(_to_bands, groups, COUNTS, strict=True))
 
 
 def _to_bands(group: Tensor, count: int) -> Tensor:

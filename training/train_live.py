@@ -14,6 +14,7 @@ from training.mixtures import Mixer, Mixture, add_corpus_arguments
 from training.prior_loss import Batch, Prediction, errors
 from training.prior_network import Local, start_from_prior
 from voxprior import models
+from voxprior.dsp.stft import MODEL_HOP
 from voxprior.prior.features import BINS, PHASE_BINS, Past
 from voxprior.prior.heads import LAST_TWO
 
@@ -31,8 +32,9 @@ def from_prior() -> LiveNetwork:
 
 def example(mixer: Mixer, rng: Generator) -> Mixture:
     """Without the digital silence that a stream skips. A few are all but muted for a while."""
-    while not (mixture := mixer.mixture(rng, CLIP_SAMPLES)).noisy.reshape(-1, 256).any(1).all():
-        pass
+    mixture = mixer.mixture(rng, CLIP_SAMPLES)
+    if not mixture.noisy.reshape(-1, MODEL_HOP).any(axis=1).all():
+        return example(mixer, rng)
     if rng.random() < 0.06:
         edge = rng.integers(CLIP_SAMPLES // 2)
         muted, gain = slice(edge) if rng.random() < 0.6 else slice(edge, None), rng.uniform(15, 65)

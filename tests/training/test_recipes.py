@@ -14,19 +14,23 @@ from training import (
     gather,
     loop,
     train_classic,
+    train_live,
     train_prior,
+    train_separator,
     train_voiceprint,
     vocoder,
     voiceprint_bundle,
 )
+from training.live_network import LiveNetwork
 from training.prior_network import PriorNetwork
 from training.rooms import Rooms
+from training.separator import Separator
 from training.speaker_network import SpeakerNetwork
 from voxprior import models
 from voxprior.audio import degrade
 from voxprior.dsp.spectra import Spectra
 from voxprior.enhancement.learned import learned
-from voxprior.prior.features import describe
+from voxprior.prior.features import Past, describe
 from voxprior.speakers import features
 from voxprior.speakers.calibration import Calibration
 from voxprior.speakers.recogniser import Recogniser
@@ -135,6 +139,31 @@ def test_the_prior(data, tmp_path, monkeypatch):
     *expected, states = model.trunk(*(seen := [torch.from_numpy(x) for x in (levels, phases)]))
     for exported, own in zip(found, [*expected, *model.room(*seen, states)], strict=True):
         np.testing.assert_allclose(exported, own.detach(), atol=1e-4)
+
+
+def test_the_separator(data, tmp_path):
+    train_separator.main(arguments(data, tmp_path, batch=2, steps=2, checkpoint=tmp_path / "run"))
+    (model := Separator()).load_state_dict(torch.load(tmp_path / "run.weights"))
+    levels, phases, _ = (x[None] for x in describe(Spectra(clip("noisy")).wideband[:50]))
+    bundle = models.Bundle(tmp_path, "network.onnx", "voices.onnx")
+    both, states = bundle.run(levels=levels, phases=phases)
+    found = [both, *bundle.run("voices", levels=levels, phases=phases, states=states)]
+    both, states = model.overlap(*(seen := [torch.from_numpy(x) for x in (levels, phases)]))
+    for exported, own in zip(found, [both, *model.voices(*seen, states)], strict=True):
+        np.testing.assert_allclose(exported, own.detach(), rtol=1e-4, atol=1e-4)
+
+
+def test_the_causal_prior_gives_frame_by_frame_what_it_learns_on_whole_clips(data, tmp_path):
+    train_live.main(arguments(data, tmp_path, batch=2, steps=2, checkpoint=tmp_path / "run"))
+    (model := LiveNetwork()).load_state_dict(torch.load(tmp_path / "run.weights"))
+    levels, phases, _ = (x[None] for x in Past().describe(Spectra(clip("noisy")).wideband[:30]))
+    expected, *_ = model(torch.from_numpy(levels), torch.from_numpy(phases), *model.blank(1))
+    bundle, memories = models.Bundle(tmp_path), [memory.numpy() for memory in model.blank(1)]
+    for n in range(30):
+        named = {f"memory{number}": memory for number, memory in enumerate(memories)}
+        outputs = bundle.run(levels=levels[:, [n]], phases=phases[:, [n]], **named)
+        np.testing.assert_allclose(outputs[0], expected[:, [n]].detach(), atol=1e-4)
+        memories = outputs[5:]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -12,6 +12,7 @@ from voxprior.audio.source import ArraySource
 from voxprior.enhancement.scenes import share_gains
 from voxprior.pipeline.diarization import Diarization, Request
 from voxprior.pipeline.steps import Step, steps
+from voxprior.prior.separator import separate
 from voxprior.speakers.recogniser import Recogniser, shipped
 
 
@@ -31,6 +32,7 @@ def warm_up(recogniser: Recogniser) -> None:
     diarization = Diarization(recording, Request(overlap=True))
     diarization.add(Step(chunk, [found]))
     diarization.finish()
+    separate(found.noisy.wideband)
     voice = recogniser.voice(found)
     recogniser.compare(*[[recogniser.voiceprint(voice)]] * 2)
 

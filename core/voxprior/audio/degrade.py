@@ -80,7 +80,7 @@ def compressed(samples: np.ndarray, rate: int, codec: str, bit_rate: int) -> np.
     with av.open(file, "w", format="nut") as container:
         stream = container.add_stream(codec, rate, {"compression_level": "3"}, layout="mono")
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = bit_rate
+        stream.codec_context.bit_rate = bit_rate
         padded = np.pad(samples.astype("f4"), (0, MAX_CODEC_DELAY))
         frame = av.AudioFrame.from_ndarray(padded[None], format="flt", layout="mono")
         frame.sample_rate = rate

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 
 def kernel(function: Callable[..., Any], *, fastmath: bool = True) -> Any:
@@ -16,3 +17,6 @@ def kernel(function: Callable[..., Any], *, fastmath: bool = True) -> Any:
 
 
 exact_kernel = partial(kernel, fastmath=False)
+
+# Stays plain Python, for whole arrays and for tensors. A kernel that calls it compiles a copy.
+shared = register_jitable(fastmath=True, error_model="numpy")

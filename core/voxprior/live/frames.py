@@ -8,6 +8,7 @@ import numpy as np
 
 from voxprior import models
 from voxprior.dsp import stft
+from voxprior.dsp.compiled import kernel
 from voxprior.dsp.stft import MODEL_BINS
 from voxprior.prior.features import PHASE_BINS, Past
 from voxprior.prior.heads import LAST_TWO, expected_noise, filter_speech, neighbours, with_nyquist
@@ -22,7 +23,7 @@ class State:
     def __init__(self, bins: int) -> None:
         self.past, self.upper, self.weights = Past(), Follower(bins), stft.bin_weights(bins)
         self.memories = _blank_memories()
-        self.earlier = np.zeros((2, PHASE_BINS), np.complex64)
+        self.recent = np.zeros((3, PHASE_BINS), np.complex64)
 
 
 class Frame(NamedTuple):
@@ -33,26 +34,44 @@ class Frame(NamedTuple):
 
 def step(states: Sequence[State], spectra: Sequence[np.ndarray]) -> list[Frame]:
     """Moves each state on by its (1, bins) spectrum. One call of the network serves them all."""
-    noisy = np.concatenate([stft.fit_bins(spectrum, MODEL_BINS) for spectrum in spectra])
+    noisy = _joined([stft.fit_bins(spectrum, MODEL_BINS) for spectrum in spectra], 0)
     seen = [state.past.describe(noisy[n : n + 1]) for n, state in enumerate(states)]
-    levels, phases, log_typical = map(np.array, zip(*seen, strict=True))
-    memories = [
-        np.concatenate(each, axis=1) for each in zip(*(s.memories for s in states), strict=True)
-    ]
+    levels, phases, log_typical = (_joined(each, 0) for each in zip(*seen, strict=True))
+    memories = [_joined(each, 1) for each in zip(*(s.memories for s in states), strict=True)]
     network = models.session(models.LIVE.files[0], ALONE if len(states) == ALONE else None)
-    inputs = dict(zip(_input_names(), [levels, phases, *memories], strict=True))
-    gain, taps, share, log_noise, odds, *memories = network.run(None, inputs)
-
-    recent = np.concatenate([[s.earlier for s in states], noisy[:, None, :PHASE_BINS]], axis=1)
-    near = [each[:, -1] for each in neighbours(recent, LAST_TWO)]
-    speech = filter_speech(noisy, with_nyquist(gain[:, 0]), taps[:, :, 0], near)
-    variance = np.exp(log_noise + log_typical)[:, 0]
-    noise = with_nyquist(expected_noise(share[:, 0], variance, stft.power(noisy[:, :-1])))
+    inputs = dict(zip(_input_names(), [levels[:, None], phases[:, None], *memories], strict=True))
+    *outputs, odds = (found := network.run(None, inputs))[:5]
     frames = []
     for n, (state, whole) in enumerate(zip(states, spectra, strict=True)):
-        state.memories, state.earlier = [each[:, n : n + 1] for each in memories], recent[n, 1:]
-        frames.append(_on_own_bins(state, whole, speech[n : n + 1], odds.item(n), noise[n : n + 1]))
+        state.memories = [each[:, n : n + 1] for each in found[5:]]
+        speech, noise = _apply(n, noisy, state.recent, log_typical, *outputs)
+        frames.append(_on_own_bins(state, whole, speech, odds.item(n), noise))
     return frames
+
+
+def _joined(arrays: Sequence[np.ndarray], axis: int) -> np.ndarray:
+    return np.concatenate(arrays, axis) if len(arrays) > 1 else np.ascontiguousarray(arrays[0])
+
+
+@kernel
+def _apply(
+    n: int,
+    noisy: np.ndarray,
+    recent: np.ndarray,
+    log_typical: np.ndarray,
+    gain: np.ndarray,
+    taps: np.ndarray,
+    share: np.ndarray,
+    log_noise: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Stream n's speech and noise. On one frame, NumPy's calls would cost more than their work."""
+    own = noisy[n : n + 1]
+    recent[0], recent[1], recent[2] = recent[1].copy(), recent[2].copy(), own[0, :PHASE_BINS]
+    near = [each[2:] for each in neighbours(recent, LAST_TWO)]
+    speech = filter_speech(own, with_nyquist(gain[n]), taps[:, n], near)
+    powers = (own.real**2 + own.imag**2)[:, :-1]
+    noise = expected_noise(share[n], np.exp(log_noise[n] + log_typical[n]), powers)
+    return speech, with_nyquist(noise.astype(np.float32))
 
 
 def _on_own_bins(

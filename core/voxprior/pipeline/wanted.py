@@ -91,7 +91,7 @@ def find(
     is_sure = bool(scores.max() >= threshold)
     if not is_sure and not crowded:
         raise not_found(float(scores.max()), threshold)
-    kept = _same_person(cast, scores) if is_sure else scores > 0
+    kept = _same_person(scores) if is_sure else scores > 0
     plans = {
         channel: Plan(cast.frames_of(kept, channel), cast.frames_of(~kept, channel), mask)
         for channel, mask in tangled.items()
@@ -119,6 +119,6 @@ def _length(cast: Cast, talker: int, channels: list[int]) -> int:
     return sum(cast.frames_of(np.arange(len(cast)) == talker, c).sum() for c in channels)
 
 
-def _same_person(cast: Cast, scores: np.ndarray) -> np.ndarray:
+def _same_person(scores: np.ndarray) -> np.ndarray:
     """Diarization may have split them."""
     return scores >= min(SAME_SHARE * scores.max(), scores.max())

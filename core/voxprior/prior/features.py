@@ -1,12 +1,10 @@
 """What the network sees. Training and inference both call this, and none of it depends on gain."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from voxprior.dsp.compiled import kernel
+from voxprior.dsp.compiled import kernel, shared
 from voxprior.dsp.smoothing import fading_mean, moving_mean, trailing_mean
 from voxprior.dsp.stft import TINY_POWER
 
@@ -15,7 +13,6 @@ PHASE_BINS = 64  # below 2 kHz, harmonics are steady enough for phase to tell th
 REACH = 94  # frames each way, 1.5 s, over which levels are normalised
 LEVEL_MEMORY, BIN_MEMORY = 128, 64  # frames, for a stream
 FLOOR = 1e-8  # of the local level: anything quieter looks like an empty band
-Mean = Callable[[np.ndarray], np.ndarray]
 
 
 class Features(NamedTuple):
@@ -26,40 +23,61 @@ class Features(NamedTuple):
 
 def describe(spectra: np.ndarray) -> Features:
     """Features of one channel's (frames, 257) spectra, made up to an even number of frames."""
-    around = partial(moving_mean, reach=REACH)
+    relative, powers = _powers(spectra)
+    level, log_power = _normalise(relative, moving_mean(powers, REACH))
+    log_typical, rows = moving_mean(log_power, REACH), len(spectra) + len(spectra) % 2
     before = np.zeros(PHASE_BINS + 1, np.complex64)
-    return _describe(spectra, around, around, before, rows=len(spectra) + len(spectra) % 2)
+    return Features(*_fill(spectra, relative, level, log_power, log_typical, before, rows))
 
 
 class Past:
     """Describes a stream, a piece at a time, against means that look only back."""
 
     def __init__(self) -> None:
-        self._levels, self._typical = np.zeros(LEVEL_MEMORY), np.zeros(BINS, np.float32)
-        self._before, self._frames = np.zeros(PHASE_BINS + 1, np.complex64), 0
+        levels, typical = np.zeros(LEVEL_MEMORY), np.zeros(BINS, np.float32)
+        self._memory, self._frames = (levels, typical, np.zeros(PHASE_BINS + 1, np.complex64)), 0
 
     def describe(self, spectra: np.ndarray) -> Features:
-        level = partial(trailing_mean, ring=self._levels, seen=self._frames)
-        typical = partial(fading_mean, mean=self._typical, seen=self._frames, memory=BIN_MEMORY)
-        self._frames += len(spectra)
-        return _describe(spectra, level, typical, self._before, rows=len(spectra))
+        seen, self._frames = self._frames, self._frames + len(spectra)
+        return Features(*_describe_next(spectra, seen, *self._memory))
 
 
-def _describe(
-    spectra: np.ndarray, level_of: Mean, typical_of: Mean, before: np.ndarray, rows: int
-) -> Features:
+@kernel
+def _describe_next(
+    spectra: np.ndarray, seen: int, levels: np.ndarray, typical: np.ndarray, before: np.ndarray
+) -> tuple[np.ndarray, ...]:
     relative, powers = _powers(spectra)
-    level = np.maximum(level_of(powers), TINY_POWER)
-    relative /= level
-    relative += FLOOR
-    log_power, log_level = np.log(relative), np.log(level)
-    log_power += log_level
-    log_typical = typical_of(log_power)
+    level, log_power = _normalise(relative, trailing_mean(powers, levels, seen))
+    log_typical = fading_mean(log_power, typical, seen, BIN_MEMORY)
+    return _fill(spectra, relative, level, log_power, log_typical, before, len(spectra))
+
+
+@shared
+def _normalise(powers: np.ndarray, level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Makes `powers` relative. Returns the level that it used, and the true powers' logarithms."""
+    level = np.maximum(level, np.float32(TINY_POWER))
+    powers /= level
+    powers += np.float32(FLOOR)
+    log_power = np.log(powers)
+    log_power += np.log(level)
+    return level[:, 0].copy(), log_power
+
+
+@shared
+def _fill(
+    spectra: np.ndarray,
+    relative: np.ndarray,
+    level: np.ndarray,
+    log_power: np.ndarray,
+    log_typical: np.ndarray,
+    before: np.ndarray,
+    rows: int,
+) -> tuple[np.ndarray, ...]:
     levels = np.zeros((rows, 3, BINS), np.float32)
     phases = np.zeros((rows, 4, PHASE_BINS), np.float32)
-    _fill_levels(levels, relative, log_power, log_level[:, 0], log_typical)
-    _fill_phases(phases, spectra, FLOOR * level[:, 0], before)
-    return Features(levels, phases, log_typical)
+    _fill_levels(levels, relative, log_power, np.log(level), log_typical)
+    _fill_phases(phases, spectra, np.float32(FLOOR) * level, before)
+    return levels, phases, log_typical
 
 
 @kernel
