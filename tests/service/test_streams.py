@@ -53,6 +53,12 @@ def spoken(stream, data=DATA, size=641):
         return rest_of(stream)
 
 
+def assert_same(data, samples):
+    """To the last bit but one, as kernels round differently in the process that compiles them."""
+    found, expected = (np.frombuffer(x, "<i2") for x in (data, pcm.encode(samples)))
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1)
+
+
 def is_answered(stream):
     with suppress(ConnectionClosed):
         stream.send(DATA[:640])
@@ -66,9 +72,7 @@ def test_it_gives_what_the_library_gives_and_stores_nothing(service):
     keys, files = set(service.redis().keys("vp:job*")), service.files()
     audio, events, close = spoken(opened(service.api, identify=True))
     stream = voxprior.Stream(16000)
-    assert audio == pcm.encode(
-        np.append(stream.process(np.frombuffer(DATA, "<i2")), stream.flush())
-    )
+    assert_same(audio, np.append(stream.process(np.frombuffer(DATA, "<i2")), stream.flush()))
     others = [(e["type"], e.get("speaker")) for e in events if e["type"] != "noise"]
     assert others == [("speech_start", None), ("speaker", "john"), ("speech_end", None)]
     assert (len(events) - len(others), close) == (len(DATA) // 32000, (1000, "end"))
@@ -197,10 +201,8 @@ def test_the_command_is_a_filter_that_answers_before_its_input_ends():
         process.stdin.write(DATA[:3201])
         early = process.stdout.read(2)
         rest, events = process.communicate(DATA[3201:])
-    assert (process.returncode, early + rest) == (
-        0,
-        pcm.encode(streamed(np.frombuffer(DATA, "<i2"))),
-    )
+    assert process.returncode == 0
+    assert_same(early + rest, streamed(np.frombuffer(DATA, "<i2")))
     assert {json.loads(line)["type"] for line in events.splitlines()} == {
         "speech_start",
         "speech_end",
