@@ -17,6 +17,7 @@ from voxprior.prior.features import BINS, describe
 from voxprior.prior.heads import filter_speech, neighbours
 
 TRACK_MEMORY = 48
+EASY = 1e-2  # an error 14 dB under a talker. Below it, lone talkers would take all the gradient
 
 
 class BandTrack(nn.Module):
@@ -109,7 +110,7 @@ def loss_terms(model: Separator, batch: Batch) -> dict[str, Tensor]:
     found, truth = map(torch.view_as_real, (torch.stack(voices, dim=1), batch.voices))
 
     def errors(truth: Tensor) -> Tensor:
-        return ((found - truth).square().mean(dim=(2, 3, 4)) + 3e-3).log().mean(dim=1)
+        return ((found - truth).square().mean(dim=(2, 3, 4)) + EASY).log().mean(dim=1)
 
     with torch.no_grad():
         swapped = errors(truth.flip(1)) < errors(truth)
