@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from voxprior.dsp import stft
 from voxprior.dsp.runs import stretches
@@ -14,11 +15,12 @@ from voxprior.pipeline.wanted import Plan, Wanted
 from voxprior.prior.features import PHASE_BINS
 from voxprior.prior.separator import Part, separate
 
-LONGEST, CONTEXT, FADE = 220, 40, 8  # frames: of a piece, and on each side of it
+LONGEST, CONTEXT, FADE = 440, 40, 8  # frames: of a piece, and on each side of it
 FEWEST_FRAMES = 20  # of speech, for a voiceprint
 UNHEARD = -8.0  # the score of a part with fewer
 # In nats: for a second of lone speech that a part holds, and for the plan's word on the piece.
 AGREEMENT, EXPECTED, UNEXPECTED = 6.0, 5.0, -1.0
+SHARPNESS = 2.0
 
 
 class Untangled(NamedTuple):
@@ -41,8 +43,8 @@ class Untangler:
         for first, stop, is_last in _pieces(plan.tangled, noisy.core):
             seen = slice(max(first - CONTEXT, 0), min(stop + CONTEXT, frames))
             parts = separate(noisy.wideband[seen])
-            best = self._choose(noisy.wideband[seen], parts, plan.cut(seen))
-            own = parts[best] if best is not None else Part(*(0 * each for each in parts[0]))
+            shares = self._shares(noisy.wideband[seen], parts, plan.cut(seen))
+            own = Part(*(np.tensordot(shares, each, 1) for each in zip(*parts, strict=True)))
             # It fades in over what is there. The next piece does the same over its end.
             places = np.arange(seen.start, seen.stop, dtype="f4")
             weights = np.clip((places - first) / FADE + 1, 0, 1)
@@ -51,12 +53,14 @@ class Untangler:
             taps[:, seen] += weights[:, None] * (own.taps - taps[:, seen])
             core = slice(first - seen.start, stop - seen.start)
             presence[first:stop] = own.presence[core]
-            rest = [part.presence[core] > 0.5 for part in parts if part is not own]
-            others[first:stop] = np.any(rest, axis=0)
+            others[first:stop] = (1 - shares) @ [part.presence[core] for part in parts] > 0.5
         return Untangled(Part(gain, taps, presence), others)
 
-    def _choose(self, mixture: np.ndarray, parts: list[Part], plan: Plan) -> int | None:
-        """By their voiceprints, and by who is known to speak alone on either side."""
+    def _shares(self, mixture: np.ndarray, parts: list[Part], plan: Plan) -> np.ndarray:
+        """How likely each part is the voice, by its voiceprint and by who speaks alone beside it.
+
+        In doubt both stay, as another's words do less harm than losing the voice's own.
+        """
         voices = [part.of(mixture) for part in parts]
         prints = [self._voiceprint(v, part.presence) for v, part in zip(voices, parts, strict=True)]
         scores = np.array(
@@ -69,7 +73,8 @@ class Untangler:
         if (voiceprint := prints[best]) is not None:
             self._heard = voiceprint if self._heard is None else self._heard + voiceprint
         expected = plan.own[plan.tangled].any() or not self._wanted.is_sure
-        return best if evidence[best] + (EXPECTED if expected else UNEXPECTED) > 0 else None
+        is_there = evidence[best] + (EXPECTED if expected else UNEXPECTED) > 0
+        return (is_there * softmax(SHARPNESS * evidence)).astype("f4")
 
     def _voiceprint(self, voice: np.ndarray, presence: np.ndarray) -> np.ndarray | None:
         if (presence > 0.5).sum() < FEWEST_FRAMES:

@@ -21,6 +21,7 @@ from voxprior.speakers.voice import Voice
 TWO_VOICES = 0.5  # the probability at which frames are separated
 SHORTEST, BRIDGED, MARGIN = 6, 60, 12  # frames
 CROWDED = 0.3  # with this share of overlap, a talker's voiceprint may be a blend of two
+CROWDED_MARGIN = 60  # frames. Then only the separator can tell the lone speech between, too
 SAME_SHARE = 0.6  # of the best score, that another talker needs to be the same person
 
 
@@ -78,6 +79,8 @@ def find(
     tangled = {c: _tangled(diarization.overlaps[c].presence()) for c in survey.channels}
     overlap = sum(mask[survey.timelines[c].talking()].sum() for c, mask in tangled.items())
     crowded = overlap * recording.frame_seconds > CROWDED * survey.talking_seconds()
+    if crowded:
+        tangled = {channel: widened(mask, CROWDED_MARGIN) for channel, mask in tangled.items()}
 
     if is_main := gallery is None:
         main = max(range(len(cast)), key=lambda talker: _length(cast, talker, survey.channels))
