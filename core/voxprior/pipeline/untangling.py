@@ -20,7 +20,8 @@ FEWEST_FRAMES = 20  # of speech, for a voiceprint
 UNHEARD = -8.0  # the score of a part with fewer
 # In nats: for a second of lone speech that a part holds, and for the plan's word on the piece.
 AGREEMENT, EXPECTED, UNEXPECTED = 6.0, 5.0, -1.0
-SHARPNESS = 2.0
+FAINTNESS = 0.5  # for each nat less energy: a faint part that sounds right is a leak of the other
+SHARPNESS = 2.0  # scores are cautious for a choice between two
 
 
 class Untangled(NamedTuple):
@@ -44,7 +45,8 @@ class Untangler:
             seen = slice(max(first - CONTEXT, 0), min(stop + CONTEXT, frames))
             parts = separate(noisy.wideband[seen])
             shares = self._shares(noisy.wideband[seen], parts, plan.cut(seen))
-            own = Part(*(np.tensordot(shares, each, 1) for each in zip(*parts, strict=True)))
+            own, rest = _mix(parts, shares), _mix(parts, 1 - shares)
+            own = Part(1 - rest.gain, -rest.taps, own.presence)  # noise is left to the enhancer
             # It fades in over what is there. The next piece does the same over its end.
             places = np.arange(seen.start, seen.stop, dtype="f4")
             weights = np.clip((places - first) / FADE + 1, 0, 1)
@@ -53,7 +55,7 @@ class Untangler:
             taps[:, seen] += weights[:, None] * (own.taps - taps[:, seen])
             core = slice(first - seen.start, stop - seen.start)
             presence[first:stop] = own.presence[core]
-            others[first:stop] = (1 - shares) @ [part.presence[core] for part in parts] > 0.5
+            others[first:stop] = rest.presence[core] > 0.5
         return Untangled(Part(gain, taps, presence), others)
 
     def _shares(self, mixture: np.ndarray, parts: list[Part], plan: Plan) -> np.ndarray:
@@ -68,7 +70,8 @@ class Untangler:
         )
         alone = (plan.own.astype(int) - plan.others) * ~plan.tangled
         held = np.array([part.presence for part in parts]) @ alone * HOP_SECONDS
-        evidence = scores + AGREEMENT * held
+        energies = np.array([stft.power(voice).sum() for voice in voices]) + stft.TINY_POWER
+        evidence = scores + AGREEMENT * held + FAINTNESS * np.log(energies / energies.max())
         best = int(evidence.argmax())
         if (voiceprint := prints[best]) is not None:
             self._heard = voiceprint if self._heard is None else self._heard + voiceprint
@@ -81,6 +84,10 @@ class Untangler:
             return None
         found = Estimate(Spectra(stft.synthesise(voice)), voice, presence, presence, (), ())
         return self._reader.whole(found, self._wanted.gallery.has_callers)
+
+
+def _mix(parts: list[Part], shares: np.ndarray) -> Part:
+    return Part(*(np.tensordot(shares, each, 1) for each in zip(*parts, strict=True)))
 
 
 def _pieces(tangled: np.ndarray, core: slice) -> Iterator[tuple[int, int, bool]]:
