@@ -58,6 +58,16 @@ def test_a_sample_and_the_main_talker_pick_the_same_voice(voices):
         assert si_sdr(enrolled, voxprior.enhance(noisy, 16000, **how).audio) > 25
 
 
+def test_the_main_talker_is_kept_over_somebody_on_the_telephone():
+    his, hers, (alone, _, other) = talk()
+    caller = np.fft.irfft(np.fft.rfft(hers)[: len(hers) // 5], len(hers))
+    mixed = np.concatenate([his + caller, np.zeros(8000), caller[other]])
+    with patch.object(chunks, "CORE_FRAMES", 200):
+        found = voxprior.enhance(mixed, 16000, keep_main=True).audio
+    assert si_sdr(his[alone], found[alone]) > 20
+    assert decibels(found[other]) < decibels(caller[other]) - 30
+
+
 @pytest.mark.parametrize("overlap", [0, 4])
 def test_an_absent_voice_fails_with_its_best_score_and_writes_nothing(tmp_path, overlap):
     stranger = voxprior.enrol([clip("ljspeech-enrol")], 16000)

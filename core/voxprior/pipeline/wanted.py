@@ -68,7 +68,7 @@ def find(
 ) -> Wanted:
     """Without a gallery, whoever talks longest."""
     recogniser = gallery.recogniser if gallery else shipped()
-    both = bool(gallery and gallery.has_callers)
+    both = gallery is None or gallery.has_callers  # the main talker may meet narrow speech too
     diarization = Diarization(recording, Request(overlap=True, reader=recogniser.reader, both=both))
     for step in steps:
         diarization.add(step)
