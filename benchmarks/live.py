@@ -16,6 +16,7 @@ from websockets.asyncio.client import connect
 
 import voxprior
 from benchmarks import peers
+from benchmarks.blocks import BLOCK_SECONDS, streamed
 from benchmarks.corpus import RATE, Corpus
 from benchmarks.harness import Service
 from benchmarks.jobs import timed
@@ -23,15 +24,6 @@ from benchmarks.metrics import si_sdr
 from benchmarks.speakers import enrolled
 from benchmarks.tables import Table
 from voxprior.live import pcm
-
-BLOCK_SECONDS = 0.02
-
-
-def streamed(samples: np.ndarray, rate: int = RATE, **options: Any) -> np.ndarray:
-    """Without its delay."""
-    stream, size = voxprior.Stream(rate, **options), round(BLOCK_SECONDS * rate)
-    blocks = [stream.process(samples[at : at + size]) for at in range(0, len(samples), size)]
-    return np.concatenate([*blocks, stream.flush()])[stream.delay :]
 
 
 def quality(corpus: Corpus) -> None:

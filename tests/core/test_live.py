@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import voxprior
-from benchmarks.live import streamed
+from benchmarks.blocks import streamed
 from benchmarks.metrics import si_sdr
 from tests.audio import SHARED, clip, decibels, decoded, hiss, in_hiss, needs_corpus
 from voxprior.dsp.runs import speech_mask, stretches

@@ -9,8 +9,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 import voxprior
+from benchmarks.blocks import streamed
 from benchmarks.harness import COMMAND, Api, Service, environment, free_port, until
-from benchmarks.live import streamed
 from tests.audio import clip, clip_bytes, in_hiss
 from voxprior.live import pcm
 
