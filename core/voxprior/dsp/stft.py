@@ -9,6 +9,8 @@ from functools import lru_cache
 import numpy as np
 import scipy.fft
 
+from voxprior.dsp.compiled import shared
+
 HOP_SECONDS = 0.016
 MODEL_RATE = 16000
 MODEL_HOP = 256
@@ -59,6 +61,7 @@ def restore(spectra: np.ndarray) -> np.ndarray:
     return scipy.fft.irfft(spectra) * _windows(spectra.shape[-1] - 1)[2]
 
 
+@shared
 def power(spectra: np.ndarray) -> np.ndarray:
     return spectra.real**2 + spectra.imag**2
 

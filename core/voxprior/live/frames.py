@@ -40,11 +40,11 @@ def step(states: Sequence[State], spectra: Sequence[np.ndarray]) -> list[Frame]:
     memories = [_joined(each, 1) for each in zip(*(s.memories for s in states), strict=True)]
     network = models.session(models.LIVE.files[0], ALONE if len(states) == ALONE else None)
     inputs = dict(zip(_input_names(), [levels[:, None], phases[:, None], *memories], strict=True))
-    *outputs, odds = (found := network.run(None, inputs))[:5]
+    gain, taps, share, log_noise, odds, *memories = network.run(None, inputs)
     frames = []
     for n, (state, whole) in enumerate(zip(states, spectra, strict=True)):
-        state.memories = [each[:, n : n + 1] for each in found[5:]]
-        speech, noise = _apply(n, noisy, state.recent, log_typical, *outputs)
+        state.memories = [each[:, n : n + 1] for each in memories]
+        speech, noise = _apply(n, noisy, state.recent, log_typical, gain, taps, share, log_noise)
         frames.append(_on_own_bins(state, whole, speech, odds.item(n), noise))
     return frames
 
@@ -69,7 +69,7 @@ def _apply(
     recent[0], recent[1], recent[2] = recent[1].copy(), recent[2].copy(), own[0, :PHASE_BINS]
     near = [each[2:] for each in neighbours(recent, LAST_TWO)]
     speech = filter_speech(own, with_nyquist(gain[n]), taps[:, n], near)
-    powers = (own.real**2 + own.imag**2)[:, :-1]
+    powers = stft.power(own)[:, :-1]
     noise = expected_noise(share[n], np.exp(log_noise[n] + log_typical[n]), powers)
     return speech, with_nyquist(noise.astype(np.float32))
 

@@ -45,8 +45,8 @@ class Untangler:
             seen = slice(max(first - CONTEXT, 0), min(stop + CONTEXT, frames))
             parts = separate(noisy.wideband[seen])
             shares = self._shares(noisy.wideband[seen], parts, plan.cut(seen))
-            own, rest = _mix(parts, shares), _mix(parts, 1 - shares)
-            own = Part(1 - rest.gain, -rest.taps, own.presence)  # noise is left to the enhancer
+            rest, heard = _mix(parts, 1 - shares), shares @ [part.presence for part in parts]
+            own = Part(1 - rest.gain, -rest.taps, heard)  # noise is left to the enhancer
             # It fades in over what is there. The next piece does the same over its end.
             places = np.arange(seen.start, seen.stop, dtype="f4")
             weights = np.clip((places - first) / FADE + 1, 0, 1)
