@@ -56,14 +56,14 @@ class Local(nn.Module):
         image = self.norm(x).reshape(1, BANDS, -1, WIDTH).permute(0, 3, 1, 2)
         taps = self.taps.weight + self.centre  # adds the image itself, in the same pass
         near = conv2d(image, taps, self.taps.bias, padding=self.taps.padding, groups=WIDTH)
-        near = near.permute(0, 2, 3, 1).reshape(x.shape)
-        return x + self.out(silu(self.gate(near)) * self.value(near))
+        gated = silu(_pointwise(self.gate, near)) * _pointwise(self.value, near)
+        return x + _pointwise(self.out, gated).permute(0, 2, 3, 1).reshape(x.shape)
 
 
 class FullBand(nn.Module):
     """A recurrent layer over a digest of all bands, which can follow a pitch or a talker.
 
-    It runs on the means of pairs of frames, at half the cost.
+    It runs on the sums of pairs of frames, at half the cost.
     """
 
     def __init__(self) -> None:
@@ -76,10 +76,10 @@ class FullBand(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         first, second = x.reshape(BANDS, x.shape[1], -1, 2 * WIDTH).split(WIDTH, dim=3)
-        digest = self.squeeze(self.norm((first + second) / 2)).transpose(0, 2)
+        digest = self.squeeze(self.norm(first + second)).transpose(0, 2)
         mixed = self.spread(self.lstm(digest.flatten(2))[0]).reshape(digest.shape)
-        update = self.out(mixed.transpose(0, 2))
-        return x + torch.cat([update, update], dim=3).reshape(x.shape)
+        update = self.out(mixed.transpose(0, 2)).unsqueeze(3)
+        return (x.reshape(BANDS, x.shape[1], -1, 2, WIDTH) + update).reshape(x.shape)
 
 
 class Heads(nn.Module):
@@ -168,6 +168,11 @@ def by_band(levels: Tensor, phases: Tensor) -> list[Tensor]:
     groups = [levels[..., first:stop] for first, stop, _ in GROUPS]
     groups[0] = torch.cat([groups[0], phases], dim=2)
     return list(map(_to_bands, groups, COUNTS, strict=True))
+
+
+def _pointwise(layer: nn.Linear, image: Tensor) -> Tensor:
+    """As a convolution, which ONNX Runtime does in one pass with its bias."""
+    return conv2d(image, layer.weight[..., None, None], layer.bias)
 
 
 def _to_bands(group: Tensor, count: int) -> Tensor:
