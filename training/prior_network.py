@@ -171,7 +171,9 @@ def by_band(levels: Tensor, phases: Tensor) -> list[Tensor]:
 
 
 def _pointwise(layer: nn.Linear, image: Tensor) -> Tensor:
-    """As a convolution, which ONNX Runtime does in one pass with its bias."""
+    """ONNX Runtime is faster with a convolution, which takes in the bias; PyTorch is slower."""
+    if layer.training:
+        return layer(image.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
     return conv2d(image, layer.weight[..., None, None], layer.bias)
 
 
