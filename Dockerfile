@@ -12,7 +12,7 @@ ENV PATH=/opt/voxprior/bin:$PATH NUMBA_CACHE_DIR=/home/voxprior/.cache/numba VOX
 ENV VOXPRIOR_DATA_DIR=/data
 VOLUME /data
 # Compiles the kernels into the image. On another kind of CPU they compile again, before /readyz.
-RUN python -m voxprior_worker.warm_up
+RUN python -m voxprior_worker.warm_up && python -c 'import voxprior; voxprior.Stream(16000)'
 EXPOSE 8000
 ENTRYPOINT ["voxprior"]
 CMD ["api"]

@@ -4,12 +4,10 @@ import asyncio
 import socket
 from pathlib import Path
 
-import numpy as np
 import uvicorn
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
-from voxprior.live.line import Line, advance
-from voxprior.options import MAX_STREAM_RATE, StreamOptions
+from voxprior.live.line import warm_up
 from voxprior_service import handover
 from voxprior_service.server import configure
 from voxprior_store.settings import Settings
@@ -63,14 +61,7 @@ def run_streams(settings: Settings) -> None:
         ws_per_message_deflate=False,
         ws_ping_interval=None,  # a reply would wait behind audio, and silence times out anyway
     )
-    warm_up()
+    warm_up(1)
+    warm_up(2)
     path = settings.stream_socket
     (HandedOver(config, path) if path else uvicorn.Server(config)).run()
-
-
-def warm_up() -> None:
-    lines = [Line(StreamOptions(rate=MAX_STREAM_RATE), lambda _: None, None) for _ in range(2)]
-    for line in lines:
-        line.put(np.random.default_rng(0).normal(0, 0.1, line.delay))
-    advance(lines)
-    advance(lines[:1])

@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -74,6 +76,19 @@ def test_what_it_remembers_does_not_grow():
         stream.process(hiss(48 * 768, 0.1))
         sizes.append(len(pickle.dumps([stream._line._state, stream._line._output, stream._events])))
     assert max(sizes) - min(sizes) < 16
+
+
+def test_nothing_is_compiled_or_loaded_once_a_stream_is_open():
+    program = """
+import numba.core.event, numpy, voxprior
+streams = [voxprior.Stream(rate) for rate in (8000, 16000, 44100)]
+with numba.core.event.install_recorder("numba:compiler_lock") as compilations:
+    for stream in streams:
+        stream.process(numpy.pad(numpy.sin(numpy.arange(4000)), 2000))
+        stream.flush()
+print(len(compilations.buffer))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "0\n"
 
 
 def test_events_come_on_time():

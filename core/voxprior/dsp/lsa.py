@@ -14,30 +14,26 @@ _V = np.maximum(np.arange(0, TABLE_END + 2 * TABLE_STEP, TABLE_STEP), 1e-12)
 TABLE = np.sqrt(_V) * np.exp(exp1(_V) / 2)
 
 
-def lsa_gain(powers: np.ndarray, noise: np.ndarray, before: np.ndarray | None = None) -> np.ndarray:
-    """Gains of at most one, for (frames, bins) noisy powers and noise PSDs.
-
-    `before` holds the speech's SNRs in the frame before, and is updated.
-    """
-    snrs = powers / (noise + TINY_POWER)
-    return _gains(
-        snrs, np.maximum(snrs[0] - 1, 0, dtype=float) if before is None else before, TABLE
-    )
+def lsa_gain(powers: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Gains of at most one, for (frames, bins) noisy powers and noise PSDs."""
+    first = np.maximum(powers[0] / (noise[0] + TINY_POWER) - 1, 0, dtype=float)
+    return lsa_gain_after(first, powers, noise)
 
 
 @kernel
-def _gains(snrs: np.ndarray, before: np.ndarray, table: np.ndarray) -> np.ndarray:
-    gains = np.empty_like(snrs)
-    for t in range(len(snrs)):
+def lsa_gain_after(before: np.ndarray, powers: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """`before` holds the speech's SNRs in the frame before, and is updated."""
+    gains = np.empty_like(powers)
+    for t in range(len(powers)):
         for f in range(len(before)):
-            snr = snrs[t, f] + 1e-12
+            snr = powers[t, f] / (noise[t, f] + TINY_POWER) + 1e-12
             prior = max(MEMORY * before[f] + (1 - MEMORY) * max(snr - 1, 0), MIN_PRIOR_SNR)
             gain = prior / (1 + prior)
             v = gain * snr
             if v < TABLE_END:
                 row = int(v / TABLE_STEP)
                 between = v / TABLE_STEP - row
-                gain *= (table[row] + between * (table[row + 1] - table[row])) / np.sqrt(v)
+                gain *= (TABLE[row] + between * (TABLE[row + 1] - TABLE[row])) / np.sqrt(v)
             gains[t, f] = gain = min(gain, 1)
             before[f] = gain * gain * snr
     return gains

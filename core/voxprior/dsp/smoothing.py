@@ -44,7 +44,7 @@ def trailing_mean(values: np.ndarray, ring: np.ndarray, seen: int) -> np.ndarray
     means = np.empty_like(values)
     for t in range(len(values)):
         ring[(seen + t) % len(ring)] = values[t, 0]
-        means[t] = ring.sum() / min(seen + t + 1, len(ring))
+        means[t, 0] = ring.sum() / min(seen + t + 1, len(ring))
     return means
 
 

@@ -7,7 +7,7 @@ from voxprior.audio.source import ArraySource
 from voxprior.errors import InvalidInput
 from voxprior.library.running import Speakers, gallery_of
 from voxprior.live.events import Event, Report
-from voxprior.live.line import Line, advance
+from voxprior.live.line import Line, advance, warm_up
 from voxprior.live.naming import Question
 from voxprior.options import StreamOptions, parse
 from voxprior.speakers.recogniser import Recogniser
@@ -53,6 +53,7 @@ class Stream:
         self._options = parse(StreamOptions, {n: given[n] for n in StreamOptions.model_fields})
         self._gallery = None if speakers is None else gallery_of(speakers, recogniser)
         self._on_event, self._events = on_event, list[Event]()
+        warm_up(1)
         self._begin()
         self.rate, self.delay = self._options.rate, self._line.delay
 

@@ -12,7 +12,7 @@ from voxprior.dsp.compiled import kernel
 from voxprior.dsp.stft import MODEL_BINS
 from voxprior.prior.features import PHASE_BINS, Past
 from voxprior.prior.heads import LAST_TWO, expected_noise, filter_speech, neighbours, with_nyquist
-from voxprior.prior.upper_band import Follower, extend_noise, extend_speech
+from voxprior.prior.upper_band import Follower
 
 ALONE = 1  # streams share the cost of working out shapes, so only a lone one has a fixed graph
 
@@ -21,8 +21,8 @@ class State:
     """What a stream remembers. Its size never changes."""
 
     def __init__(self, bins: int) -> None:
-        self.past, self.upper, self.weights = Past(), Follower(bins), stft.bin_weights(bins)
-        self.memories = _blank_memories()
+        self.past, self.upper, self.memories = Past(), Follower(bins), _blank_memories()
+        self.weights = stft.bin_weights(bins) / (2 * bins - 2)
         self.recent = np.zeros((3, PHASE_BINS), np.complex64)
 
 
@@ -34,23 +34,23 @@ class Frame(NamedTuple):
 
 def step(states: Sequence[State], spectra: Sequence[np.ndarray]) -> list[Frame]:
     """Moves each state on by its (1, bins) spectrum. One call of the network serves them all."""
-    noisy = _joined([stft.fit_bins(spectrum, MODEL_BINS) for spectrum in spectra], 0)
-    seen = [state.past.describe(noisy[n : n + 1]) for n, state in enumerate(states)]
-    levels, phases, log_typical = (_joined(each, 0) for each in zip(*seen, strict=True))
-    memories = [_joined(each, 1) for each in zip(*(s.memories for s in states), strict=True)]
-    network = models.session(models.LIVE.files[0], ALONE if len(states) == ALONE else None)
+    noisy = [stft.fit_bins(spectrum, MODEL_BINS) for spectrum in spectra]
+    seen = [state.past.describe(own) for state, own in zip(states, noisy, strict=True)]
+    if alone := len(states) == ALONE:
+        (levels, phases, _), memories = seen[0], states[0].memories
+    else:
+        levels, phases, _ = map(np.concatenate, zip(*seen, strict=True))
+        memories = [np.hstack(each) for each in zip(*(s.memories for s in states), strict=True)]
+    network = models.session(models.LIVE.files[0], ALONE if alone else None)
     inputs = dict(zip(_input_names(), [levels[:, None], phases[:, None], *memories], strict=True))
     gain, taps, share, log_noise, odds, *memories = network.run(None, inputs)
     frames = []
-    for n, (state, whole) in enumerate(zip(states, spectra, strict=True)):
-        state.memories = [each[:, n : n + 1] for each in memories]
-        speech, noise = _apply(n, noisy, state.recent, log_typical, gain, taps, share, log_noise)
-        frames.append(_on_own_bins(state, whole, speech, odds.item(n), noise))
+    for n, state in enumerate(states):
+        state.memories = memories if alone else [each[:, n : n + 1] for each in memories]
+        found = _apply(n, noisy[n], state.recent, seen[n].log_typical, gain, taps, share, log_noise)
+        speech, noise = state.upper.extend(*found, spectra[n])
+        frames.append(Frame(speech, odds.item(n), noise.dot(state.weights).item()))
     return frames
-
-
-def _joined(arrays: Sequence[np.ndarray], axis: int) -> np.ndarray:
-    return np.concatenate(arrays, axis) if len(arrays) > 1 else np.ascontiguousarray(arrays[0])
 
 
 @kernel
@@ -65,22 +65,13 @@ def _apply(
     log_noise: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Stream n's speech and noise. On one frame, NumPy's calls would cost more than their work."""
-    own = noisy[n : n + 1]
-    recent[0], recent[1], recent[2] = recent[1].copy(), recent[2].copy(), own[0, :PHASE_BINS]
+    for f in range(PHASE_BINS):
+        recent[0, f], recent[1, f], recent[2, f] = recent[1, f], recent[2, f], noisy[0, f]
     near = [each[2:] for each in neighbours(recent, LAST_TWO)]
-    speech = filter_speech(own, with_nyquist(gain[n]), taps[:, n], near)
-    powers = stft.power(own)[:, :-1]
-    noise = expected_noise(share[n], np.exp(log_noise[n] + log_typical[n]), powers)
+    speech = filter_speech(noisy, with_nyquist(gain[n]), taps[:, n], near)
+    powers = stft.power(noisy)[:, :-1]
+    noise = expected_noise(share[n], np.exp(log_noise[n] + log_typical), powers)
     return speech, with_nyquist(noise.astype(np.float32))
-
-
-def _on_own_bins(
-    state: State, noisy: np.ndarray, speech: np.ndarray, odds: float, noise: np.ndarray
-) -> Frame:
-    speech = extend_speech(speech, noisy, state.upper.gains)
-    if noisy.shape[1] != MODEL_BINS:
-        noise = extend_noise(noise, stft.power(noisy), lambda _: state.upper.noise)
-    return Frame(speech, odds, (noise @ state.weights).item() / (2 * noisy.shape[1] - 2))
 
 
 @cache

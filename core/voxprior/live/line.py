@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
 from voxprior.dsp import stft
+from voxprior.dsp.compiled import exact_kernel
 from voxprior.live.events import NoiseMeter, Report, Segmenter
 from voxprior.live.frames import Frame, State, step
 from voxprior.live.naming import Listener, Question
-from voxprior.options import StreamOptions
+from voxprior.options import MAX_STREAM_RATE, StreamOptions
 from voxprior.pipeline.sound import attenuate
 
 FAINTEST = 1e-8  # from peak to peak. Less is a mute, which the network never hears
@@ -50,24 +52,22 @@ class Line:
 
     def _analyse(self) -> np.ndarray | None:
         frame = self._input[: 2 * self._hop]
-        low, high = float(frame.min()), float(frame.max())
+        low, high, mean = _extent(frame)
         self._peak = max(-low, high)
         if high - low < FAINTEST:
             return None
-        mean = float(frame[self._hop :].sum()) / self._hop
         self._offset += (mean - self._offset) / min(self._frames + 1, OFFSET_MEMORY)
         return stft.analyse(frame[None] - self._offset)
 
     def _finish(self, noisy: np.ndarray | None, frame: Frame | None) -> None:
         hop, (odds, noise) = self._hop, (frame.odds, frame.noise) if frame else (-math.inf, 0)
-        heard = np.zeros(2 * hop, np.float32)
         if frame and noisy is not None:
-            (heard,) = stft.restore(
-                attenuate(noisy, frame.speech, self._options.max_attenuation_db)
-            )
+            most_db = self._options.max_attenuation_db
+            heard = stft.restore(attenuate(noisy, frame.speech, most_db))[0]
+        else:
+            heard = np.zeros(2 * hop, np.float32)
         if self._frames:  # the first frame begins before the stream does
-            ceiling = max(self._peak, 1)
-            self._output.append((self._overhang + heard[:hop]).clip(-ceiling, ceiling))
+            self._output.append(_overlapped(self._overhang, heard, max(self._peak, 1.0)))
         talking = self.segmenter.add(self._frames, odds)
         self.meter.add(self._frames, noise)
         self._overhang, self._input, self._frames = heard[hop:], self._input[hop:], self._frames + 1
@@ -84,3 +84,26 @@ def advance(lines: Sequence[Line]) -> None:
     frames = dict(zip(spectra, stepped, strict=True))
     for line in lines:
         line._finish(spectra.get(line), frames.get(line))
+
+
+@cache
+def warm_up(streams: int) -> None:
+    """Loads and compiles what a batch of so many needs, so that no audio waits for it."""
+    options = StreamOptions(rate=MAX_STREAM_RATE)
+    lines = [Line(options, lambda _: None, None) for _ in range(streams)]
+    for line in lines:
+        line.put(np.random.default_rng(0).normal(0, 0.1, line.delay))
+    while lines[0].has_frame:
+        advance(lines)
+
+
+@exact_kernel
+def _extent(frame: np.ndarray) -> tuple[float, float, float]:
+    """The least and the greatest sample, and the mean of the new ones."""
+    return frame.min(), frame.max(), frame[len(frame) // 2 :].mean()
+
+
+@exact_kernel
+def _overlapped(overhang: np.ndarray, heard: np.ndarray, ceiling: float) -> np.ndarray:
+    most = np.float32(ceiling)
+    return np.maximum(np.minimum(overhang + heard[: len(overhang)], most), -most)

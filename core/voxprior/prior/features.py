@@ -88,7 +88,7 @@ def _powers(spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for t in range(len(spectra)):
         for f in range(BINS):
             powers[t, f] = spectra[t, f].real ** 2 + spectra[t, f].imag ** 2
-        means[t] = powers[t].sum() / BINS
+        means[t, 0] = powers[t].sum() / BINS
     return powers, means
 
 
@@ -126,4 +126,5 @@ def _fill_phases(
             slope = unit[f + 1] * unit[f].conjugate()
             phases[t, 0, f], phases[t, 1, f] = advance.real, advance.imag
             phases[t, 2, f], phases[t, 3, f] = slope.real, slope.imag
-    last[:] = unit
+    for f in range(len(last)):
+        last[f] = unit[f]
