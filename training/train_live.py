@@ -20,6 +20,8 @@ from voxprior.prior.heads import LAST_TWO
 
 CLIP_SAMPLES = 65536
 BRIDGED_FRAMES = 4  # bridging a longer pause takes foresight, and would make every end late
+# A stream reports only the noise's level, so its small network is better spent on the speech.
+EMPHASIS = {"noise": 0.3, "loudness": 1.8, "presence": 1.5}
 
 
 def from_prior() -> LiveNetwork:
@@ -56,7 +58,8 @@ class Lesson:
             outputs = model(batch.levels, batch.phases, *memories)
         for memory, later in zip(self._memories, outputs[5:], strict=True):
             memory.copy_(later.detach())
-        return errors(Prediction.of(batch, *outputs[:5], lags=LAST_TWO), batch)
+        terms = errors(Prediction.of(batch, *outputs[:5], lags=LAST_TWO), batch)
+        return {name: EMPHASIS.get(name, 1) * term for name, term in terms.items()}
 
 
 def save_network(model: LiveNetwork, folder: Path) -> None:
