@@ -47,8 +47,9 @@ def step(states: Sequence[State], spectra: Sequence[np.ndarray]) -> list[Frame]:
     frames = []
     for n, state in enumerate(states):
         state.memories = memories if alone else [each[:, n : n + 1] for each in memories]
-        found = _apply(n, noisy[n], state.recent, seen[n].log_typical, gain, taps, share, log_noise)
-        speech, noise = state.upper.extend(*found, spectra[n])
+        heads = gain, taps, share, log_noise
+        speech, noise = _apply(n, noisy[n], state.recent, seen[n].log_typical, *heads)
+        speech, noise = state.upper.extend(speech, noise, spectra[n])
         frames.append(Frame(speech, odds.item(n), noise.dot(state.weights).item()))
     return frames
 

@@ -1,5 +1,7 @@
 """Above 8 kHz the models are deaf, so what they found just below is carried upwards."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from voxprior.dsp import stft
@@ -9,14 +11,20 @@ from voxprior.dsp.stft import MODEL_BINS, TINY_POWER
 from voxprior.dsp.tracker import BIAS, track_forwards, track_noise, tracker_state
 
 GUIDE = 160  # from 5 kHz, speech is almost all fricatives, as it is above 8
+PerBin = Callable[[np.ndarray], np.ndarray]  # of (frames, bins) powers
 
 
-def extend_speech(speech: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+def _tracked_gains(powers: np.ndarray) -> np.ndarray:
+    return lsa_gain(powers, track_noise(powers))
+
+
+def extend_speech(
+    speech: np.ndarray, spectra: np.ndarray, gains: PerBin = _tracked_gains
+) -> np.ndarray:
     """Wideband `speech` on the bins of the noisy `spectra`."""
     if spectra.shape[1] <= MODEL_BINS:
         return speech[:, : spectra.shape[1]]
-    powers = stft.power(spectra[:, MODEL_BINS:])
-    return _with_upper_speech(speech, spectra, lsa_gain(powers, track_noise(powers)))
+    return _with_upper_speech(speech, spectra, gains(stft.power(spectra[:, MODEL_BINS:])))
 
 
 def extend_noise(noise: np.ndarray, periodogram: np.ndarray) -> np.ndarray:
